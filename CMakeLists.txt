@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+project(freshet VERSION 0.1.0 DESCRIPTION "A scheduler that promises how old your tables are" LANGUAGES CXX)
+
+option(FRESHET_TESTS "Build the unit tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Designated initialisers leave out the members that keep their defaults.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -Wno-missing-field-initializers)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+
+add_subdirectory(daemon)
+if(FRESHET_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,79 @@
+// What a command of the command line is. Each has a file of its own; only command_line.cpp includes CLI11,
+// which takes longer to compile than all of them together.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/host_settings.h"
+
+namespace CLI {
+class App;
+}
+
+namespace freshet::cli {
+
+// A command that throws std::invalid_argument has been called wrongly; any other exception is a "no".
+enum class Exit { ok = 0, no = 1, wrong_call = 2 };
+
+struct Help {
+  std::string name;
+  std::string summary;
+  std::string examples;
+};
+
+// A command's flags. The variables are filled in before the command runs.
+class Flags {
+ public:
+  explicit Flags(CLI::App& app) : app_{app} {}
+
+  void argument(const char* name, std::string& value, const char* help);
+  void optional_argument(const char* name, std::string& value, const char* help);
+  void flag(const char* names, bool& value, const char* help);
+  void option(const char* name, const char* placeholder, std::string& value, const char* help);
+  void count(const char* names, std::int64_t& value, std::int64_t most, const char* help);
+  void choice(const char* name, std::string& value, const std::vector<std::string>& choices,
+              const char* help);
+  void json(bool& value) { flag("--json", value, "Print JSON"); }
+
+ private:
+  CLI::App& app_;
+};
+
+class Command {
+ public:
+  Command() = default;
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+  virtual ~Command() = default;
+
+  [[nodiscard]] virtual Help help() const = 0;
+  virtual void declare(Flags& /*flags*/) {}
+  virtual Exit run(const HostSettings& host) = 0;
+};
+
+using CommandPtr = std::unique_ptr<Command>;
+
+CommandPtr validate_command();
+CommandPtr plan_command();
+CommandPtr daemon_command();
+CommandPtr migrate_command();
+CommandPtr reload_command();
+CommandPtr run_command();
+CommandPtr trigger_command();
+CommandPtr cancel_command();
+CommandPtr pause_command();
+CommandPtr resume_command();
+CommandPtr unlock_command();
+CommandPtr status_command();
+CommandPtr runs_command();
+CommandPtr logs_command();
+CommandPtr db_command();
+
+// Parses the arguments, and runs the command that they name.
+Exit run_command_line(const std::vector<std::string>& arguments);
+
+}  // namespace freshet::cli

@@ -1,0 +1,125 @@
+#include <CLI/CLI.hpp>
+
+#include "cli/command.h"
+#include "contract/spelling.h"
+
+namespace freshet::cli {
+namespace {
+
+constexpr const char* introduction =
+    "freshet starts data loads on time, and says when a table is older than was promised.";
+
+constexpr const char* first_steps = R"(Examples:
+  freshet validate config/          check a config folder
+  freshet daemon --config config/   run it, on a private Postgres
+  freshet status                    how fresh is every load?
+  freshet logs Sales_Salesforce     what did its last run say?
+
+Exit codes: 0 success, 1 the answer is no (invalid, stale, run failed), 2 a wrong call.
+`freshet COMMAND --help` has examples for each command.)";
+
+constexpr const char* host_flags_note =
+    "\n\n--config, --database and --state-dir go with any command: see `freshet --help`.";
+
+void declare_host_settings(CLI::App& app, HostSettings& host) {
+  app.add_option("--config", host.config, "The config folder, or its scheduler file")
+      ->type_name("PATH")
+      ->envname("FRESHET_CONFIG");
+  app.add_option("--database", host.database,
+                 "A Postgres URL. Default: a private Postgres in the state folder")
+      ->type_name("URL")
+      ->envname("FRESHET_DATABASE");
+  app.add_option("--state-dir", host.state_dir,
+                 "Holds logs. Default: ~/.local/state/freshet; for root, /var/lib/freshet")
+      ->type_name("DIR")
+      ->envname("FRESHET_STATE_DIR");
+}
+
+[[noreturn]] void refuse(const CLI::App& app, const CLI::ParseError& error,
+                         const std::vector<CommandPtr>& commands) {
+  if (const auto chosen = app.get_subcommands(); !chosen.empty()) {
+    // CLI11 would quote every argument that is left over, and after a misspelt --database one is the
+    // password.
+    const auto extra = app.remaining(true);
+    const std::string problem =
+        extra.empty()
+            ? error.what()
+            : "unexpected argument " + quote(extra.front().substr(0, extra.front().find_first_of("=:")));
+    throw std::invalid_argument{problem + "; see `freshet " + chosen.front()->get_name() + " --help`"};
+  }
+  if (app.remaining().empty())
+    throw std::invalid_argument{std::string{error.what()} + "; see `freshet --help`"};
+  std::vector<std::string> names;
+  names.reserve(commands.size());
+  for (const CommandPtr& command : commands) names.push_back(command->help().name);
+  const std::string word = app.remaining().front().substr(0, app.remaining().front().find_first_of("=:"));
+  const auto nearest = nearest_spelling(word, names);
+  throw std::invalid_argument{quote(word) + " is not a command; " +
+                              (nearest ? "did you mean " + *nearest + "?" : "see `freshet --help`")};
+}
+
+}  // namespace
+
+void Flags::argument(const char* name, std::string& value, const char* help) {
+  app_.add_option(name, value, help)->type_name("")->required();
+}
+
+void Flags::optional_argument(const char* name, std::string& value, const char* help) {
+  app_.add_option(name, value, help)->type_name("");
+}
+
+void Flags::flag(const char* names, bool& value, const char* help) { app_.add_flag(names, value, help); }
+
+void Flags::option(const char* name, const char* placeholder, std::string& value, const char* help) {
+  app_.add_option(name, value, help)->type_name(placeholder);
+}
+
+void Flags::count(const char* names, std::int64_t& value, std::int64_t most, const char* help) {
+  app_.add_option(names, value, help)
+      ->type_name("N")
+      ->check(CLI::Range(std::int64_t{1}, most).description(""));
+}
+
+void Flags::choice(const char* name, std::string& value, const std::vector<std::string>& choices,
+                   const char* help) {
+  app_.add_option(name, value, help)->type_name("")->check(CLI::IsMember(choices));
+}
+
+Exit run_command_line(const std::vector<std::string>& arguments) {
+  CLI::App app{introduction, "freshet"};
+  app.set_version_flag("--version", "freshet " FRESHET_VERSION);
+  app.require_subcommand(1)->fallthrough()->footer(first_steps);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  HostSettings host;
+  declare_host_settings(app, host);
+
+  std::vector<CommandPtr> commands;
+  Command* chosen = nullptr;
+  for (const auto make : {validate_command, plan_command, daemon_command, status_command, runs_command,
+                          logs_command, run_command, trigger_command, cancel_command, pause_command,
+                          resume_command, unlock_command, reload_command, migrate_command, db_command}) {
+    Command* command = commands.emplace_back(make()).get();
+    const Help help = command->help();
+    CLI::App& subcommand = *app.add_subcommand(help.name, help.summary);
+    subcommand.group("Commands")->footer("Examples:\n" + help.examples + host_flags_note);
+    subcommand.require_subcommand(0, 0)->callback([&chosen, command] { chosen = command; });
+    Flags flags{subcommand};
+    command->declare(flags);
+  }
+
+  if (arguments.empty()) {
+    std::cerr << app.help();
+    return Exit::wrong_call;
+  }
+  try {
+    app.parse(std::vector<std::string>{arguments.rbegin(), arguments.rend()});
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+    return Exit::ok;
+  } catch (const CLI::ParseError& error) {
+    refuse(app, error, commands);
+  }
+  return chosen->run(host);
+}
+
+}  // namespace freshet::cli

@@ -1,0 +1,43 @@
+// A command's connection to the control database, and what the database held when it connected.
+#pragma once
+
+#include "cli/host_settings.h"
+#include "control/actions.h"
+#include "control/mirror.h"
+
+namespace freshet::cli {
+
+class ControlSession {
+ public:
+  // Only commands that run loads, or are asked to, create anything: `status` on the wrong host must not
+  // make a second, empty lock table.
+  enum class Setup { must_exist, create_if_missing };
+
+  explicit ControlSession(const HostSettings& host, Setup setup = Setup::must_exist);
+
+  [[nodiscard]] const DatabaseAddress& address() const { return address_; }
+  [[nodiscard]] Database& database() { return database_; }
+  [[nodiscard]] const Mirror& mirror() const { return mirror_; }
+  [[nodiscard]] int migrations_applied() const { return migrations_applied_; }
+  void refresh() { mirror_.refresh(database_); }
+
+  // Throws if no config is active.
+  [[nodiscard]] const Contract& contract() const;
+
+  // The active config's zone, or UTC.
+  [[nodiscard]] Zone zone() const;
+
+  // A load that the database knows of, whether or not it is still scheduled. Throws with the nearest name.
+  [[nodiscard]] LoadName known_load(const std::string& name) const;
+
+  // Checks the load and the reason.
+  [[nodiscard]] Action action(const std::string& load, const std::string& reason) const;
+
+ private:
+  DatabaseAddress address_;
+  Database database_;
+  int migrations_applied_ = 0;
+  Mirror mirror_;
+};
+
+}  // namespace freshet::cli

@@ -1,0 +1,60 @@
+#include "cli/foreground_run.h"
+
+#include <spdlog/spdlog.h>
+
+#include "cli/log_follower.h"
+#include "control/runs.h"
+#include "dispatch/recovery.h"
+#include "dispatch/run_log.h"
+#include "dispatch/supervisor.h"
+#include "dispatch/ticket.h"
+#include "os/process.h"
+
+namespace freshet::cli {
+namespace {
+
+// A supervisor that cannot deliver its outcome keeps trying for two leases, and need not be watched doing so.
+constexpr Duration time_to_deliver = 10s;
+
+// If the supervisor was killed and no daemon runs here, nobody else will clear up after it.
+Outcome recorded_outcome(const DatabaseAddress& address, const Launched& launched) {
+  kill_orphaned_workers(address.state_dir);
+  Database database{address};
+  if (const auto lock = find_lock(database, launched.load); lock && lock->run.id == launched.run.id) {
+    recover_lock(database, *lock, Instant{}, Instant{});
+  }
+  const Run run = list_runs(database, {.id = launched.run.id}).at(0);
+  if (run.status == RunStatus::running) return {RunStatus::lost, std::nullopt, "its supervisor has gone"};
+  return {run.status, run.exit_code, run.reason};
+}
+
+}  // namespace
+
+Outcome attend_run(const DatabaseAddress& address, const Launched& run, SignalQueue& interrupts) {
+  LogFollower log{log_path(address.state_dir, run.load, run.run.id)};
+  const auto ticket = Ticket::find(address.state_dir, run.run);
+  const auto kept_outcome = [&ticket] { return ticket ? ticket->outcome() : std::nullopt; };
+  const Descriptor supervisor = run.supervisor ? watch_process(*run.supervisor) : Descriptor{};
+  for (bool over = false; !over;) {
+    wait_readable({supervisor.get(), interrupts.fd()}, 50ms);
+    const auto kept = kept_outcome();
+    over = !supervisor || wait_readable({supervisor.get()}, 0s) ||
+           (kept && host_now() > kept->ended + time_to_deliver);
+    log.print_new_output();
+    if (interrupts.next()) {
+      spdlog::info("cancelling run {}", to_string(run.run.id));
+      forward_cancel(address.state_dir, run.run);
+    }
+  }
+  try {
+    return recorded_outcome(address, run);
+  } catch (const DatabaseError& error) {
+    const auto kept = kept_outcome();
+    if (!kept) throw;
+    spdlog::warn("{}; the outcome is kept in {} until it can be recorded", error.what(),
+                 address.state_dir.string());
+    return kept->outcome;
+  }
+}
+
+}  // namespace freshet::cli

@@ -1,0 +1,28 @@
+// A command that acts on one load, and leaves a line in the audit table.
+#pragma once
+
+#include "cli/command.h"
+#include "cli/control_session.h"
+
+namespace freshet::cli {
+
+class LoadCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.argument("LOAD", load_, "Domain_Source");
+    flags.option("--reason", "TEXT", reason_, "Why, for whoever looks next");
+  }
+
+  Exit run(const HostSettings& host) final {
+    ControlSession session{host};
+    return act(session, session.action(load_, reason_));
+  }
+
+ private:
+  virtual Exit act(ControlSession& session, const Action& action) = 0;
+
+  std::string load_;
+  std::string reason_;
+};
+
+}  // namespace freshet::cli

@@ -1,0 +1,51 @@
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <span>
+
+#include "cli/command.h"
+#include "dispatch/supervisor.h"
+
+namespace {
+
+using freshet::cli::Exit;
+
+// Anyone on the host can read a process's arguments, and the address may hold a password.
+std::vector<std::string> take_arguments(std::span<char*> argv) {
+  constexpr std::string_view joined = "--database=";
+  std::vector<std::string> arguments;
+  for (char* argument : argv) {
+    const bool after_flag = !arguments.empty() && arguments.back() == "--database";
+    const std::string& text = arguments.emplace_back(argument);
+    if (after_flag || text.starts_with(joined))
+      std::ranges::fill(std::span{argument, text.size()}.subspan(after_flag ? 0 : joined.size()), '*');
+  }
+  return arguments;
+}
+
+Exit run(const std::vector<std::string>& arguments) {
+  // Before anything else is set up: this is on the way from a slot to its worker.
+  if (!arguments.empty() && arguments.front() == freshet::supervise_command) {
+    freshet::supervise();
+    return Exit::ok;
+  }
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("freshet"));
+  spdlog::set_pattern("freshet: %v");
+  const Exit exit = freshet::cli::run_command_line(arguments);
+  if (std::fflush(stdout) != 0) freshet::throw_errno("cannot write the output");
+  return exit;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return static_cast<int>(run(take_arguments(std::span{argv, static_cast<std::size_t>(argc)}.subspan(1))));
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "freshet: %s\n", error.what()));
+    const bool wrong_call = dynamic_cast<const std::invalid_argument*>(&error) != nullptr;
+    return static_cast<int>(wrong_call ? Exit::wrong_call : Exit::no);
+  }
+}

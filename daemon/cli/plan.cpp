@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/diagnostics_output.h"
+#include "cli/instant_flag.h"
+#include "cli/json_list.h"
+#include "cli/table.h"
+
+namespace freshet::cli {
+namespace {
+
+constexpr std::size_t most_slots = 2'000'000;
+
+struct PlannedSlot {
+  Instant slot;
+  const Load* load;
+};
+
+class Plan final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"plan", "List the slots of enabled loads. Needs no database",
+            "  freshet plan config/                          the next seven days\n"
+            "  freshet plan config/ --from 2027-03-27 --to 2027-03-29 --load Operations_ERP\n"
+            "  freshet plan config/ --from 2027-01-01T00:00:00Z --json"};
+  }
+
+  void declare(Flags& flags) override {
+    flags.optional_argument("PATH", path_, "A config folder or a scheduler file. Default: --config");
+    flags.option("--from", "TIME", from_,
+                 "Included. Without an offset, in the file's time zone. Default: now");
+    flags.option("--to", "TIME", to_, "Not included. Default: seven days after --from");
+    flags.option("--load", "LOAD", load_, "Only this load");
+    flags.json(json_);
+  }
+
+  Exit run(const HostSettings& host) override {
+    const Sources sources = read_sources(existing_path(path_.empty() ? host.config_path() : fs::path{path_}));
+    const Compiled compiled = compile_or_refuse(sources);
+    print_errors(sources, compiled.diagnostics);
+    const Contract& contract = compiled.contract.value();
+    const Instant from = from_.empty() ? host_now() : parse_instant_flag("--from", from_, contract.zone);
+    const Instant to = to_.empty() ? from + 7 * 24h : parse_instant_flag("--to", to_, contract.zone);
+    if (to < from) throw std::invalid_argument{"--to is before --from"};
+
+    const std::vector<PlannedSlot> slots = collect(contract, from, to);
+    json_ ? print_json(slots) : print_table(slots, contract.zone);
+    return Exit::ok;
+  }
+
+ private:
+  [[nodiscard]] std::vector<PlannedSlot> collect(const Contract& contract, Instant from, Instant to) const {
+    const Load* only = load_.empty() ? nullptr : &contract.at(LoadName{load_});
+    std::vector<PlannedSlot> slots;
+    for (const auto& [name, load] : contract.loads) {
+      if (load.disabled || !load.timetable || (only != nullptr && only != &load)) continue;
+      for (const Instant slot : load.timetable->slots(from - 1us, to - 1us, most_slots + 1 - slots.size()))
+        slots.push_back({slot, &load});
+      if (slots.size() > most_slots) {
+        throw std::invalid_argument{fmt::format(
+            "that range has more than the limit of {} slots; narrow it, or give --load", most_slots)};
+      }
+    }
+    std::ranges::stable_sort(slots, {}, &PlannedSlot::slot);
+    return slots;
+  }
+
+  static void print_json(const std::vector<PlannedSlot>& slots) {
+    JsonList list;
+    for (const auto& [slot, load] : slots) {
+      list.add({{"load", load->name.text()},
+                {"slot", json_instant(slot)},
+                {"local", load->timetable->zone().format_rfc3339(slot)}});
+    }
+    list.finish();
+  }
+
+  static void print_table(const std::vector<PlannedSlot>& slots, const Zone& zone) {
+    constexpr std::array days{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"};
+    Table table{{"DAY", zone.name(), "UTC", "LOAD"}};
+    for (const auto& [slot, load] : slots) {
+      const auto day = static_cast<std::size_t>(cctz::get_weekday(Date{zone.local(slot)}));
+      table.add({days.at(day), zone.format(slot), format_utc(slot), load->name.text()});
+    }
+    table.print();
+  }
+
+  std::string path_;
+  std::string from_;
+  std::string to_;
+  std::string load_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+CommandPtr plan_command() { return std::make_unique<Plan>(); }
+
+}  // namespace freshet::cli

@@ -1,0 +1,41 @@
+#include "master/reload.h"
+
+#include <fmt/core.h>
+
+#include "cli/command.h"
+#include "cli/control_session.h"
+#include "cli/diagnostics_output.h"
+#include "control/daemons.h"
+
+namespace freshet::cli {
+namespace {
+
+class Reload final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"reload", "Make the config folder the active config now. A bad file changes nothing",
+            "  freshet reload                                the folder of this host's daemon\n"
+            "  freshet reload --config config/"};
+  }
+
+  Exit run(const HostSettings& host) override {
+    ControlSession session{host};
+    const auto daemons_path = config_path_on_this_host(session.database());
+    // Not ./config: publishing whichever folder the shell happens to be in is too easy a mistake.
+    if (host.config.empty() && !daemons_path)
+      throw std::invalid_argument{"no daemon has run on this host, so give --config"};
+    const fs::path path = existing_path(host.config_path(daemons_path));
+
+    const Sources sources = read_sources(path);
+    const Reloaded reloaded = publish(session.database(), path, sources);
+    print_diagnostics(stderr, sources, reloaded.diagnostics);
+    fmt::print("{}\n", reloaded.summary);
+    return has_errors(reloaded.diagnostics) ? Exit::no : Exit::ok;
+  }
+};
+
+}  // namespace
+
+CommandPtr reload_command() { return std::make_unique<Reload>(); }
+
+}  // namespace freshet::cli

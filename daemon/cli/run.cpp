@@ -1,0 +1,121 @@
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+
+#include "cli/command.h"
+#include "cli/control_session.h"
+#include "cli/diagnostics_output.h"
+#include "cli/foreground_run.h"
+#include "contract/load_file.h"
+#include "control/daemons.h"
+#include "control/loads.h"
+#include "dispatch/recovery.h"
+#include "planner/plan.h"
+
+namespace freshet::cli {
+namespace {
+
+// A load file that nothing schedules yet runs with the defaults, so that its owner can try it first.
+Load load_to_run(const Sources& sources, const Contract& contract, const LoadName& name) {
+  const auto file = sources.load_files.find(name);
+  Load load = file != sources.load_files.end() && contract.find(name) == nullptr ? contract.defaults
+                                                                                 : contract.at(name);
+  load.name = name;
+  if (file == sources.load_files.end()) {
+    throw std::runtime_error{
+        fmt::format("{0} has no load file, {1}.yml", name.text(), (sources.folder / name.text()).string())};
+  }
+  Report report{file->second.name};
+  read_load_file(file->second, load, report);
+  if (!report.failed()) return load;
+  Diagnostics diagnostics;
+  report.move_into(diagnostics);
+  print_errors(sources, diagnostics);
+  throw std::runtime_error{(sources.folder / file->second.name).string() + " is not valid"};
+}
+
+// There may be no daemon to do this.
+void free_zombie_locks(ControlSession& session, const Contract& contract) {
+  deliver_kept_outcomes(session.database(), session.address().state_dir, contract.retention.runs);
+  for (const Lock& lock : list_locks(session.database()))
+    recover_lock(session.database(), lock, session.mirror().now(), Instant{});
+}
+
+Launched start(ControlSession& session, const Sources& sources, const Contract& contract, const Load& load) {
+  const Launcher launcher{session.address(), sources.folder};
+  // A claim is refused if the load has changed since it was read. Reading again says how.
+  for (int tries = 0; tries < 5; ++tries) {
+    session.refresh();
+    const Mirror& mirror = session.mirror();
+    const LoadState& state = mirror.states().at(load.name);
+    if (const auto& run = state.last_run; run && state.running()) {
+      throw std::runtime_error{
+          fmt::format("{0} is locked: run {1} is running on {2}; `freshet trigger {0}` queues one behind it",
+                      load.name.text(), to_string(run->id), run->host)};
+    }
+    if (const auto shortage = Capacity{contract, mirror.states()}.shortage(load)) {
+      throw std::runtime_error{
+          fmt::format("{0} cannot start: {1}; `freshet trigger {0}` queues it", load.name.text(), *shortage)};
+    }
+    const Start by_hand{.origin = Origin::run, .due = mirror.now(), .reason = "by hand"};
+    const auto launched = launcher.launch(session.database(), contract, sources.hash(), mirror.now(),
+                                          {{&load, state.version, by_hand}});
+    if (!launched.empty()) return launched.front();
+  }
+  throw std::runtime_error{load.name.text() + " keeps changing under this command; try again"};
+}
+
+class RunNow final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"run", "Run a load once in the foreground, under its lock. Needs no daemon",
+            "  freshet run Sales_Salesforce --config config/   uses that folder for this run alone\n"
+            "  freshet run Finance_SAP --force                 even though it is disabled"};
+  }
+
+  void declare(Flags& flags) override {
+    flags.argument("LOAD", load_, "Domain_Source");
+    flags.flag("--force", force_, "Run it even if it is disabled");
+    flags.option("--reason", "TEXT", reason_, "For the audit table");
+  }
+
+  Exit run(const HostSettings& host) override {
+    // The folder is checked first where it can be, so that a typo creates no database.
+    std::optional<ControlSession> session;
+    if (host.config.empty()) session.emplace(host, ControlSession::Setup::create_if_missing);
+    const Sources sources = read_sources(existing_path(
+        host.config_path(session ? config_path_on_this_host(session->database()) : std::nullopt)));
+    const Contract contract = compile_or_refuse(sources).contract.value();
+    const Load load = load_to_run(sources, contract, LoadName{load_});
+    if (load.disabled && !force_) {
+      throw std::runtime_error{fmt::format("{} is disabled in {}: {}; --force runs it all the same", load_,
+                                           load.disabled->by, load.disabled->reason)};
+    }
+
+    if (!session) session.emplace(host, ControlSession::Setup::create_if_missing);
+    register_load(session->database(), load.name);
+    free_zombie_locks(*session, contract);
+    session->refresh();
+    record_manual_run(session->database(), session->action(load_, reason_));
+    SignalQueue interrupts{SIGINT, SIGTERM};
+    const Launched launched = start(*session, sources, contract, load);
+    const DatabaseAddress address = session->address();
+    session.reset();
+
+    const Outcome outcome = attend_run(address, launched, interrupts);
+    spdlog::info("{} {}", load_,
+                 describe({.id = launched.run.id, .status = outcome.status, .reason = outcome.reason}));
+    return outcome.status == RunStatus::succeeded ? Exit::ok : Exit::no;
+  }
+
+ private:
+  std::string load_;
+  bool force_ = false;
+  std::string reason_;
+};
+
+}  // namespace
+
+CommandPtr run_command() { return std::make_unique<RunNow>(); }
+
+}  // namespace freshet::cli

@@ -1,0 +1,100 @@
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/control_session.h"
+#include "cli/diagnostics_output.h"
+#include "cli/json_list.h"
+#include "cli/table.h"
+#include "monitor/observation.h"
+
+namespace freshet::cli {
+namespace {
+
+// Where only `freshet run` has been used there is no active config. This shows the folder as if it took
+// effect now.
+Assessments assess_unpublished(const Contract& contract, const Mirror& mirror) {
+  LoadStates states = mirror.states();
+  for (const auto& [name, load] : contract.loads)
+    states[name].counts_from = states[name].handled_through = mirror.now();
+  return assess(contract, states, mirror.moment(), "no daemon has published a config");
+}
+
+void print_json(const std::vector<Assessment>& loads) {
+  JsonList list;
+  for (const Assessment& load : loads) {
+    list.add({{"load", load.load.text()},
+              {"freshness", to_string(load.freshness)},
+              {"last_success", json_instant(load.last_success)},
+              {"deadline", json_instant(load.deadline)},
+              {"next_slot", json_instant(load.next_slot)},
+              {"running", load.running},
+              {"reason", load.reason}});
+  }
+  list.finish();
+}
+
+void print_table(std::vector<Assessment> loads, const Zone& zone, Instant now) {
+  std::ranges::stable_sort(loads, {}, &Assessment::freshness);
+  Table table{{"LOAD", "FRESHNESS", "AGE", "DEADLINE", fmt::format("REASON (times in {})", zone.name())}};
+  for (const Assessment& load : loads) {
+    table.add({load.load.text(), to_string(load.freshness),
+               load.last_success ? format_duration(now - *load.last_success) : "-", cell(zone, load.deadline),
+               load.reason});
+  }
+  table.print();
+}
+
+class Status final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"status", "How fresh every load is, and why; worst first",
+            "  freshet status\n"
+            "  freshet status --check && ./publish-reports.sh\n"
+            "  freshet status --json"};
+  }
+
+  void declare(Flags& flags) override {
+    flags.flag("--check", check_, "Exit 1 if any load is stale");
+    flags.json(json_);
+  }
+
+  Exit run(const HostSettings& host) override {
+    const ControlSession session{host};
+    const Mirror& mirror = session.mirror();
+    const std::string not_dispatching = why_not_dispatching(mirror.overview());
+    const bool unpublished = !mirror.config() && !host.config.empty();
+    const Contract contract =
+        unpublished ? compile_or_refuse(read_sources(existing_path(host.config))).contract.value()
+                    : session.contract();
+    const std::vector<Assessment> loads =
+        (unpublished ? assess_unpublished(contract, mirror)
+                     : assess(contract, mirror.states(), mirror.moment(), not_dispatching))
+            .loads;
+
+    if (json_) {
+      print_json(loads);
+    } else {
+      print_table(loads, contract.zone, mirror.now());
+    }
+    if (std::fflush(stdout) != 0) throw_errno("cannot write the output");
+    if (!not_dispatching.empty()) spdlog::warn("{}", not_dispatching);
+    if (const std::string& problems = mirror.overview().config_problems; !problems.empty()) {
+      spdlog::warn("the last reload refused these, so what was last good is in force:\n{}",
+                   problems.substr(0, problems.size() - 1));
+    }
+    return check_ && std::ranges::count(loads, Freshness::stale, &Assessment::freshness) > 0 ? Exit::no
+                                                                                             : Exit::ok;
+  }
+
+ private:
+  bool check_ = false;
+  bool json_ = false;
+};
+
+}  // namespace
+
+CommandPtr status_command() { return std::make_unique<Status>(); }
+
+}  // namespace freshet::cli

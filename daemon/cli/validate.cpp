@@ -1,0 +1,68 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/diagnostics_output.h"
+#include "contract/spelling.h"
+
+namespace freshet::cli {
+namespace {
+
+class Validate final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"validate", "Report every problem in a config folder. Needs no database",
+            "  freshet validate config/\n"
+            "  freshet validate config/_Scheduler.yml        load files need not exist\n"
+            "  freshet validate config/ --strict --format github"};
+  }
+
+  void declare(Flags& flags) override {
+    flags.optional_argument("PATH", path_, "A config folder or a scheduler file. Default: --config");
+    flags.flag("--strict", strict_, "Fail on warnings too");
+    flags.choice("--format", format_, {"text", "github", "json"}, "github annotates a pull request");
+    flags.json(json_);
+  }
+
+  Exit run(const HostSettings& host) override {
+    const Sources sources = read_sources(existing_path(path_.empty() ? host.config_path() : fs::path{path_}));
+    const Compiled compiled = compile(sources, host_now());
+    const Diagnostics& diagnostics = compiled.diagnostics;
+    if (json_ || format_ == "json") {
+      print_diagnostics_json(sources, diagnostics);
+    } else if (format_ == "github") {
+      print_github_annotations(sources, diagnostics);
+    } else {
+      print_diagnostics(stdout, sources, diagnostics);
+      fmt::print("{}\n", verdict(compiled));
+    }
+    return fails(diagnostics) ? Exit::no : Exit::ok;
+  }
+
+ private:
+  [[nodiscard]] bool fails(const Diagnostics& diagnostics) const {
+    return strict_ ? !diagnostics.empty() : has_errors(diagnostics);
+  }
+
+  [[nodiscard]] std::string verdict(const Compiled& compiled) const {
+    const auto warnings = static_cast<std::size_t>(
+        std::ranges::count(compiled.diagnostics, Severity::warning, &Diagnostic::severity));
+    const std::size_t errors = compiled.diagnostics.size() - warnings;
+    std::string line = compiled.contract && !fails(compiled.diagnostics)
+                           ? "valid: " + count_of(compiled.contract->loads.size(), "load")
+                           : "not valid: " + count_of(errors, "error");
+    return warnings == 0 ? line : line + ", " + count_of(warnings, "warning");
+  }
+
+  std::string path_;
+  bool strict_ = false;
+  std::string format_ = "text";
+  bool json_ = false;
+};
+
+}  // namespace
+
+CommandPtr validate_command() { return std::make_unique<Validate>(); }
+
+}  // namespace freshet::cli

@@ -1,0 +1,81 @@
+#include "contract/compile.h"
+
+#include <fmt/core.h>
+
+#include "contract/load_file.h"
+#include "contract/scheduler_file.h"
+#include "contract/spelling.h"
+
+namespace freshet {
+namespace {
+
+// Data ages from the start of one run until the end of the next.
+void check_max_age(const Load& load, Position position, Instant today, Report& report) {
+  if (!load.timetable || !load.promise.max_age) return;
+  const Duration max_age = *load.promise.max_age;
+  const Zone& zone = load.timetable->zone();
+  // More than a year, to meet every clock change and every short month.
+  const auto gap = load.timetable->longest_gap_over(std::max(max_age - load.expected, Duration{0}), today,
+                                                    today + 400 * 24h);
+  if (!gap) return;
+
+  const std::string where =
+      fmt::format("its schedule has a gap of {}, from {} to {}", format_duration(gap->length()),
+                  zone.format(gap->from), zone.format(gap->to));
+  const std::string suggestion =
+      fmt::format("raise max_age_hours to {} or more, run it more often, or promise with grace_minutes alone",
+                  std::chrono::ceil<std::chrono::hours>(gap->length() + load.expected).count());
+  const std::string promise = fmt::format("a max_age_hours of {:g}", to_seconds(max_age) / 3600);
+  if (gap->length() > max_age) {
+    report.error(position, fmt::format("{} cannot keep {}: {}", load.name.text(), promise, where),
+                 suggestion);
+  } else {
+    report.warning(position,
+                   fmt::format("{} will break {} if a run takes its expected {}: {}", load.name.text(),
+                               promise, format_duration(load.expected), where),
+                   suggestion);
+  }
+}
+
+Diagnostic missing_load_file(const Sources& sources, const Load& load, Position position,
+                             const std::vector<std::string>& unscheduled) {
+  const std::string& name = load.name.text();
+  const auto nearest = nearest_spelling(name + ".yml", unscheduled);
+  return {sources.scheduler.name, position, load.disabled ? Severity::warning : Severity::error,
+          fmt::format("{0} has no load file, {0}.yml", name),
+          nearest ? fmt::format("is {} meant for it? Then rename that file", *nearest)
+                  : "add it beside this file, with the command: that the load runs"};
+}
+
+}  // namespace
+
+Compiled compile(const Sources& sources, std::optional<Instant> today) {
+  Compiled compiled;
+  Report report{sources.scheduler.name};
+  auto [contract, places] = read_scheduler_file(sources.scheduler, report);
+  if (today) {
+    for (const auto& [name, load] : contract.loads)
+      check_max_age(load, places.at(name).max_age, *today, report);
+  }
+  report.move_into(compiled.diagnostics);
+
+  std::vector<std::string> unscheduled;
+  for (const auto& [name, file] : sources.load_files) {
+    if (!contract.loads.contains(name)) unscheduled.push_back(file.name);
+  }
+  for (auto& [name, load] : contract.loads) {
+    if (const auto file = sources.load_files.find(name); file != sources.load_files.end()) {
+      Report load_report{file->second.name};
+      read_load_file(file->second, load, load_report);
+      if (load_report.failed()) compiled.bad_loads.insert(name);
+      load_report.move_into(compiled.diagnostics);
+    } else if (sources.load_files_required) {
+      compiled.diagnostics.push_back(missing_load_file(sources, load, places.at(name).entry, unscheduled));
+      if (!load.disabled) compiled.bad_loads.insert(name);
+    }
+  }
+  if (!report.failed()) compiled.contract = std::move(contract);
+  return compiled;
+}
+
+}  // namespace freshet

@@ -1,0 +1,99 @@
+// The two contracts as checked, typed values: when each load runs (the scheduler file) and what it does
+// (its load file). Member initialisers here are the documented defaults.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "contract/load_name.h"
+#include "contract/secrets.h"
+#include "schedule/promise.h"
+#include "schedule/timetable.h"
+
+namespace freshet {
+
+struct RetryPolicy {
+  int retries = 2;  // `max_attempts` in the file: tries after the first.
+  Duration backoff = 20min;
+  double multiplier = 1;
+  Duration max_backoff = 6h;
+
+  // The wait between try `attempt` (from 1) and the next; nothing after the last.
+  [[nodiscard]] std::optional<Duration> backoff_after(int attempt) const;
+
+  // Time for every try and every backoff, and an hour.
+  [[nodiscard]] Duration default_grace(Duration expected) const;
+};
+
+enum class CatchUp { latest, none, all };
+
+struct Disabled {
+  std::string by;  // The file that says so.
+  std::string reason;
+};
+
+struct Command {
+  std::vector<std::string> arguments;
+  std::map<std::string, SecretText> environment;
+  std::string workdir;  // From the config folder.
+};
+
+// What a load file asks for. Each kind of load is one alternative.
+using Work = std::variant<Command>;
+
+struct Load {
+  LoadName name;
+  std::string domain;
+  std::optional<Disabled> disabled;
+
+  std::optional<Timetable> timetable;  // Nothing for a load that only follows its upstreams.
+  std::vector<LoadName> after;
+  CatchUp catch_up = CatchUp::latest;
+  int catch_up_limit = 100;
+
+  std::vector<std::string> pools;
+  int priority = 0;
+  Duration expected = 10min;
+  Duration timeout = 6h;
+  Duration kill_after = 10s;  // From TERM to KILL.
+  std::size_t max_log_bytes = std::size_t{16} << 20U;
+  Promise promise;
+
+  std::optional<Work> work;  // Nothing without a load file.
+  std::string owner;
+  std::string description;
+  std::vector<std::string> tags;
+};
+
+struct Retention {
+  Duration runs = 90 * 24h;
+  Duration logs = 30 * 24h;
+};
+
+struct Contract {
+  Zone zone;
+  Duration poll_interval = 10min;
+  RetryPolicy retry;
+  Duration lease = 10min;
+  int max_concurrent = 16;
+  std::map<std::string, int> pools;
+  Retention retention;
+
+  std::map<LoadName, Load> loads;
+  std::vector<LoadName> upstreams_first;  // Every load, each after all that it names in `after:`.
+  Load defaults;                          // For running a load file that nothing schedules yet.
+
+  [[nodiscard]] const Load* find(const LoadName& name) const;
+
+  // Throws, naming the nearest load, if there is none by that name.
+  [[nodiscard]] const Load& at(const LoadName& name) const;
+};
+
+std::invalid_argument no_such_load(const LoadName& name, const std::vector<LoadName>& known);
+
+}  // namespace freshet

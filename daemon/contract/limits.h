@@ -1,0 +1,21 @@
+// How much a config folder may hold. Each limit is far above real use; docs/configuration.md states them.
+#pragma once
+
+#include <cstddef>
+
+namespace freshet::limits {
+
+inline constexpr std::size_t scheduler_file_bytes = std::size_t{8} << 20U;
+inline constexpr std::size_t load_file_bytes = std::size_t{1} << 20U;
+inline constexpr std::size_t folder_bytes = std::size_t{256} << 20U;
+inline constexpr std::size_t line_bytes = 256'000;
+inline constexpr std::size_t nesting = 32;
+inline constexpr std::size_t expanded_values = 2'000'000;  // With every alias written out.
+inline constexpr std::size_t expanded_bytes = std::size_t{64} << 20U;
+inline constexpr std::size_t name_bytes = 100;
+inline constexpr std::size_t text_bytes = 100'000;  // Under Linux's limit on one argument.
+inline constexpr std::size_t list_entries = 10'000;
+inline constexpr std::size_t loads = 100'000;
+inline constexpr std::size_t diagnostics_per_file = 1'000;
+
+}  // namespace freshet::limits

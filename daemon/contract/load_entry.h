@@ -1,0 +1,47 @@
+// One entry of the scheduler file's `loads:`, or its `defaults:`, which take the same keys.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "contract/contract.h"
+#include "contract/enablement.h"
+#include "contract/fields.h"
+
+namespace freshet {
+
+// What the top of the scheduler file declares, and an entry may refer to.
+struct Declarations {
+  const Contract& contract;
+  std::map<std::string, Calendar> calendars;
+};
+
+// Where an entry says the things that are checked only once every load is known.
+struct EntryPlaces {
+  Position entry;
+  Position max_age;
+  std::map<LoadName, Position> after;
+};
+
+struct LoadEntry {
+  Load load;
+  EntryPlaces places;
+  Enablement enablement;
+  Zone zone;
+  std::optional<Schedule> schedule;
+  bool schedule_given = false;  // True even where it was wrong, so that one mistake is one error.
+  std::vector<Calendar> skip_on;
+  std::optional<Duration> grace;
+
+  // Keys that are absent keep their values, so an entry starts as a copy of the defaults.
+  void read(Mapping& keys, const Declarations& declared);
+
+  [[nodiscard]] Load finish(const RetryPolicy& retry) const;
+};
+
+// Reports keys that belong in a load file.
+void refuse_load_file_keys(Mapping& keys);
+
+}  // namespace freshet

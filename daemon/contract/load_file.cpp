@@ -1,0 +1,134 @@
+#include "contract/load_file.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "contract/enablement.h"
+#include "contract/scalars.h"
+#include "contract/spelling.h"
+
+namespace freshet {
+namespace {
+
+// No message here may quote a value of `command:` or `env:`: errors are logged, and it may be a password.
+void refuse_password(const Value& value) {
+  value.error(
+      fmt::format("{} holds a literal password", value.name()),
+      "give it in env: as ${env:NAME} or ${file:PATH}; and change it, if this file was ever committed");
+}
+
+std::optional<std::string> read_argument(const Value& value) {
+  auto text = value.text(R"(./load.sh, or "null" in quotes)");
+  if (text && holds_literal_password(*text)) refuse_password(value);
+  if (text && mentions_secret(*text)) {
+    value.error("a secret cannot be part of command, where every user of the host could see it",
+                "put it under env:, and let the command read that variable");
+  }
+  return text;
+}
+
+std::vector<std::string> read_arguments(const Value& value) {
+  std::vector<std::string> arguments;
+  bool complete = true;
+  for (const Value& entry : value.one_or_list()) {
+    const auto argument = read_argument(entry);
+    complete = complete && argument;
+    if (!argument) continue;
+    if (!arguments.empty() && arguments.back() == "--password" && !argument->starts_with('-'))
+      refuse_password(entry);
+    arguments.push_back(*argument);
+  }
+  if (complete && (arguments.empty() || trim(arguments.front()).empty())) {
+    value.error("command is empty", "give a line for /bin/sh, or a list such as [python3, load.py]");
+  }
+  if (!value.is_list()) arguments.insert(arguments.begin(), {"/bin/sh", "-c"});
+  return arguments;
+}
+
+std::optional<SecretText> read_variable(const Value& value) {
+  constexpr std::array<std::string_view, 4> given{"FRESHET_LOAD", "FRESHET_RUN_ID", "FRESHET_SLOT",
+                                                  "FRESHET_ATTEMPT"};
+  if (!is_variable_name(value.name())) {
+    value.error_at_key("this is not the name of an environment variable",
+                       "write NAME: value, with letters, digits and _");
+    return std::nullopt;
+  }
+  if (std::ranges::count(given, value.name()) > 0) {
+    value.error_at_key(value.name() + " is set by freshet for every run", "choose another name");
+  }
+  const auto text = value.text(R"("" or ${env:NAME})");
+  if (!text) return std::nullopt;
+  auto parsed = parse_secret_text(*text);
+  if (!parsed) {
+    value.error(value.name() + " has a broken secret reference", "write ${env:NAME} or ${file:PATH}");
+    return std::nullopt;
+  }
+  const bool all_literal = !text->empty() && !mentions_secret(*text);
+  if ((all_literal && names_a_credential(value.name())) || holds_literal_password(*text)) {
+    refuse_password(value);
+  } else if (all_literal && text->find("${") != std::string::npos) {
+    value.warning(value.name() + " holds ${...}, which is passed on as it is",
+                  "to read a variable, write ${env:NAME}");
+  }
+  return parsed;
+}
+
+std::optional<Work> read_work(Mapping& keys) {
+  bool other_kind = false;
+  for (const char* key : {"http", "connection", "entities", "vault", "maintenance"}) {
+    other_kind |= keys.refuse(key, "is not supported: this version of freshet runs only command: loads",
+                              "call the program that does this work from command:");
+  }
+  Command command;
+  const auto arguments = other_kind ? keys.get("command") : keys.require("command", "[python3, load.py]");
+  if (arguments) command.arguments = read_arguments(*arguments);
+  if (const auto variables = keys.get("env")) {
+    for (const Value& variable : variables->named_entries()) {
+      if (auto text = read_variable(variable)) command.environment.emplace(variable.name(), std::move(*text));
+    }
+  }
+  read_into(command.workdir, keys.get("workdir"), &Value::text, std::string_view{"scripts"});
+  return command;
+}
+
+void refuse_scheduler_keys(Mapping& keys) {
+  for (const char* key : {"schedule", "after", "timezone", "skip_on", "catch_up", "pools", "priority",
+                          "timeout_minutes", "expected_minutes", "freshness", "retry_policy", "loads"}) {
+    keys.refuse(key, "belongs in the scheduler file, not in a load file",
+                "move it to this load's entry in _Scheduler.yml: that file says when a load runs, and this "
+                "one what it does");
+  }
+  for (const char* key : {"domain", "source"}) {
+    keys.refuse(key, "belongs in the scheduler file, not in a load file",
+                "remove it: the file's name, Domain_Source.yml, is the link");
+  }
+}
+
+}  // namespace
+
+void read_load_file(const SourceFile& file, Load& load, Report& report) {
+  const YamlRef root = parse_yaml(file, report);
+  if (!root) return;
+  Load completed = load;
+  Value{*root, "the load file", root->position, report}.read_mapping([&](Mapping& keys) {
+    completed.work = read_work(keys);
+    Enablement enablement;
+    enablement.read(keys);
+    const auto disabled = enablement.check(load.name.text(), file.name);
+    if (!completed.disabled) completed.disabled = disabled;
+    read_into(completed.owner, keys.get("owner"), read_sentence);
+    read_into(completed.description, keys.get("description"), read_sentence);
+    if (const auto tags = keys.get("tags")) {
+      for (const Value& entry : tags->one_or_list()) {
+        if (auto tag = read_sentence(entry)) completed.tags.push_back(std::move(*tag));
+      }
+    }
+    refuse_scheduler_keys(keys);
+    keys.ignore("x-");
+  });
+  if (!report.failed()) load = std::move(completed);
+}
+
+}  // namespace freshet

@@ -1,0 +1,100 @@
+#include "contract/source_file.h"
+
+#include <fmt/core.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+
+#include "contract/limits.h"
+
+namespace freshet {
+namespace {
+
+struct Converted {
+  std::string text;
+  bool whole;  // False if `text` is only what came before an invalid byte.
+};
+
+Converted convert(std::string bytes, const char* from, const char* to) {
+  iconv_t handle = ::iconv_open(to, from);
+  if (reinterpret_cast<std::intptr_t>(handle) == -1) return {"", false};
+  const std::unique_ptr<void, int (*)(iconv_t)> closer{handle, ::iconv_close};
+  std::string text(bytes.size() * 2, '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  ::iconv(handle, &in, &in_left, &out, &out_left);
+  text.resize(text.size() - out_left);
+  return {std::move(text), in_left == 0};
+}
+
+std::string with_unix_line_ends(std::string_view text) {
+  std::string unix;
+  unix.reserve(text.size());
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at, 2) != "\r\n") unix += text[at] == '\r' ? '\n' : text[at];
+  }
+  return unix;
+}
+
+Position position_after(std::string_view text) {
+  return {static_cast<int>(std::ranges::count(text, '\n')) + 1,
+          static_cast<int>(text.size() - text.rfind('\n'))};
+}
+
+bool is_control(unsigned char c) { return (c < ' ' && c != '\n' && c != '\t') || c == 0x7F; }
+
+// yaml-cpp scans a whole line before it reports anything, so the other limits would come too late.
+std::optional<std::size_t> find_overlong_line(std::string_view text) {
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.find('\n', start), text.size());
+    if (end - start > limits::line_bytes) return start;
+    start = end + 1;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string_view SourceFile::line(int number) const {
+  std::string_view rest = text;
+  for (; number > 1 && !rest.empty(); --number)
+    rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
+  return rest.substr(0, rest.find('\n'));
+}
+
+SourceFile unreadable_source(std::string name, std::string message, std::string suggestion,
+                             Position position) {
+  Diagnostic problem{name, position, Severity::error, std::move(message), std::move(suggestion)};
+  return {.name = std::move(name), .unreadable = std::move(problem)};
+}
+
+SourceFile decode_source(std::string name, std::string bytes) {
+  constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
+  const char* encoding = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ? "UTF-16" : "UTF-8";
+  auto [text, whole] = convert(std::move(bytes), encoding, "UTF-8");
+  if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
+  text = with_unix_line_ends(text);
+
+  if (const auto control = std::ranges::find_if(text, is_control); control != text.end()) {
+    return unreadable_source(
+        std::move(name),
+        fmt::format("the file holds the control character U+{:04X}", static_cast<int>(*control)),
+        "remove it, and save the file as UTF-8 text", position_after({text.begin(), control}));
+  }
+  if (!whole) {
+    return unreadable_source(std::move(name), fmt::format("the file is not valid {} from here on", encoding),
+                             "save it as UTF-8; it may be in Windows-1252 or Latin-1", position_after(text));
+  }
+  if (const auto start = find_overlong_line(text)) {
+    return unreadable_source(std::move(name),
+                             fmt::format("this line is over the limit of {} bytes", limits::line_bytes),
+                             "break it into several", position_after(text.substr(0, *start)));
+  }
+  return {std::move(name), std::move(text)};
+}
+
+}  // namespace freshet

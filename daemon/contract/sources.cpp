@@ -1,0 +1,121 @@
+#include "contract/sources.h"
+
+#include <fmt/format.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "contract/limits.h"
+#include "contract/scalars.h"
+#include "contract/spelling.h"
+#include "os/file.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::array<std::string_view, 4> scheduler_names{"_Scheduler.yml", "_Scheduler.yaml",
+                                                          "_Calendarizador.yml", "_Calendarizador.yaml"};
+
+SourceFile read_source(const fs::path& path, std::size_t limit) {
+  try {
+    return decode_source(path.filename(), read_file(path, limit));
+  } catch (const std::runtime_error& error) {
+    return unreadable_source(
+        path.filename(), error.what(),
+        fmt::format("it must be a text file of at most {} MiB that this user can read", limit >> 20U));
+  }
+}
+
+SourceFile read_scheduler_in(const fs::path& folder, const std::set<std::string>& names) {
+  std::vector<std::string_view> found;
+  std::ranges::copy_if(scheduler_names, std::back_inserter(found),
+                       [&](std::string_view name) { return names.contains(std::string{name}); });
+  if (found.size() == 1) return read_source(folder / found.front(), limits::scheduler_file_bytes);
+  if (found.size() > 1) {
+    return unreadable_source(
+        std::string{found.front()},
+        fmt::format("there is more than one scheduler file: {}", fmt::join(found, " and ")), "keep one");
+  }
+  const auto nearest = nearest_spelling(scheduler_names.front(), names);
+  return unreadable_source(std::string{scheduler_names.front()}, "the folder has no scheduler file",
+                           nearest && is_valid_name("x" + *nearest)
+                               ? fmt::format("rename {} to _Scheduler.yml", *nearest)
+                               : "add _Scheduler.yml (or _Calendarizador.yml), or give the right folder");
+}
+
+void read_load_files(const std::set<std::string>& names, Sources& sources) {
+  std::size_t bytes = 0;
+  for (const fs::path name : names) {
+    const std::string stem = name.stem();
+    if (name == sources.scheduler.name || !is_valid_name(stem) || stem.find('_') == std::string::npos)
+      continue;
+    auto [entry, is_new] =
+        sources.load_files.emplace(stem, read_source(sources.folder / name, limits::load_file_bytes));
+    bytes += entry->second.text.size();
+    if (!is_new)
+      entry->second =
+          unreadable_source(name, fmt::format("both {0}.yml and {0}.yaml exist", stem), "keep one");
+    if (bytes > limits::folder_bytes) {
+      sources.scheduler = unreadable_source(
+          sources.scheduler.name,
+          fmt::format("the folder's YAML files are over the limit of {} MiB", limits::folder_bytes >> 20U),
+          "keep only the scheduler file and load files there");
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+const SourceFile* Sources::find(const std::string& file_name) const {
+  if (file_name == scheduler.name) return &scheduler;
+  const auto found = load_files.find(LoadName{fs::path{file_name}.stem()});
+  return found == load_files.end() ? nullptr : &found->second;
+}
+
+std::string Sources::hash() const {
+  std::string all;
+  const auto add = [&all](const SourceFile& file) {
+    all.append(file.name)
+        .append(1, '\0')
+        .append(file.unreadable ? headline(*file.unreadable) : file.text)
+        .append(1, '\0');
+  };
+  add(scheduler);
+  for (const auto& [load, file] : load_files) add(file);
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  ::SHA256(reinterpret_cast<const unsigned char*>(all.data()), all.size(), digest.data());
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+fs::path config_folder(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::is_directory(path, unreadable) ? path : path.parent_path();
+}
+
+Sources read_sources(const fs::path& path) {
+  Sources sources{.folder = config_folder(path)};
+  sources.load_files_required = sources.folder == path;
+
+  std::set<std::string> names;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator{sources.folder.empty() ? "." : sources.folder, error}) {
+    const fs::path extension = entry.path().extension();
+    if (extension == ".yml" || extension == ".yaml") names.insert(entry.path().filename());
+  }
+  if (!sources.load_files_required) {
+    sources.scheduler = read_source(path, limits::scheduler_file_bytes);
+  } else if (error) {
+    sources.scheduler =
+        unreadable_source(std::string{scheduler_names.front()}, "cannot list the folder: " + error.message(),
+                          "let this user read it");
+  } else {
+    sources.scheduler = read_scheduler_in(path, names);
+  }
+  read_load_files(names, sources);
+  return sources;
+}
+
+}  // namespace freshet

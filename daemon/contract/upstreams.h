@@ -1,0 +1,14 @@
+// The graph that `after:` draws between loads.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "contract/load_entry.h"
+
+namespace freshet {
+
+// Every load, each after its upstreams. Reports upstreams that do not exist, and cycles.
+std::vector<LoadName> order_by_upstreams(const std::map<LoadName, EntryPlaces>& loads, Report& report);
+
+}  // namespace freshet

@@ -1,0 +1,81 @@
+#include "control/actions.h"
+
+#include <fmt/core.h>
+
+#include "control/transaction.h"
+
+namespace freshet {
+namespace {
+
+constexpr int most_queued = 100;
+
+void audit(Database& database, const std::string& verb, const Action& action) {
+  database.query("insert into freshet.actions (actor, action, load, reason) values ($1, $2, $3, $4)",
+                 acting_user(), verb, action.load, action.reason);
+}
+
+void audit_and_commit(Database& database, Change& change, const std::string& verb, const Action& action) {
+  audit(database, verb, action);
+  database.query("update freshet.loads set changed = $2 where name = $1", action.load, change.number());
+  change.commit();
+}
+
+}  // namespace
+
+void trigger_load(Database& database, const Action& action) {
+  Change change{database};
+  const Rows queued = database.query(R"(
+      insert into freshet.queue (load, origin, attempt, not_before)
+      select name, 'trigger', 1, clock_timestamp()
+      from freshet.loads
+      where name = $1 and enabled and (select count(*) from freshet.queue where load = $1) < $2
+      returning id)",
+                                     action.load, most_queued);
+  if (queued.empty()) {
+    throw std::runtime_error{
+        fmt::format("{0} has reached the limit of {1} queued runs, or was disabled just now; "
+                    "`freshet cancel {0}` empties its queue",
+                    action.load.text(), most_queued)};
+  }
+  audit_and_commit(database, change, "trigger", action);
+}
+
+Cancelled cancel_load(Database& database, const Action& action, const std::string& verb) {
+  Change change{database};
+  database.query("update freshet.locks set cancelled_by = $2 where load = $1", action.load,
+                 acting_user() + (action.reason.empty() ? "" : ": " + action.reason));
+  Cancelled cancelled{
+      find_lock(database, action.load),
+      database.query("delete from freshet.queue where load = $1 returning id", action.load).size()};
+  if (cancelled.running || cancelled.queued > 0) audit_and_commit(database, change, verb, action);
+  return cancelled;
+}
+
+void force_unlock(Database& database, const Action& action, RunKey run) {
+  Change change{database};
+  if (finish_run(database, run, {RunStatus::cancelled, std::nullopt, "its lock was freed by force"}, 0s) ==
+      Recorded::yes) {
+    audit(database, "unlock --force", action);
+  }
+  change.commit();
+}
+
+void pause_load(Database& database, const Action& action, std::optional<Instant> until) {
+  Change change{database};
+  database.query(
+      "update freshet.loads set paused_by = $2, pause_reason = $3, paused_until = $4 where name = $1",
+      action.load, acting_user(), action.reason, until);
+  audit_and_commit(database, change, "pause", action);
+}
+
+void resume_load(Database& database, const Action& action) {
+  Change change{database};
+  database.query(
+      "update freshet.loads set paused_by = null, pause_reason = null, paused_until = null where name = $1",
+      action.load);
+  audit_and_commit(database, change, "resume", action);
+}
+
+void record_manual_run(Database& database, const Action& action) { audit(database, "run", action); }
+
+}  // namespace freshet

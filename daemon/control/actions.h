@@ -1,0 +1,35 @@
+// What operators do to a load by hand. Each action is written to the audit table with its change.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "control/locks.h"
+
+namespace freshet {
+
+struct Action {
+  LoadName load;
+  std::string reason;
+};
+
+// Queues a run for a daemon to start. Throws if the load is disabled, or has too many queued already.
+void trigger_load(Database& database, const Action& action);
+
+struct Cancelled {
+  std::optional<Lock> running;  // Asked to stop; it holds its lock until it has.
+  std::size_t queued = 0;       // Retries and triggers that were dropped.
+};
+
+// `verb` is the command that asked, for the audit table.
+Cancelled cancel_load(Database& database, const Action& action, const std::string& verb);
+
+// Frees the lock without waiting for its run to stop.
+void force_unlock(Database& database, const Action& action, RunKey run);
+
+void pause_load(Database& database, const Action& action, std::optional<Instant> until);
+void resume_load(Database& database, const Action& action);
+
+void record_manual_run(Database& database, const Action& action);
+
+}  // namespace freshet

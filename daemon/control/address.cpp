@@ -1,0 +1,95 @@
+#include "control/address.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <libpq-fe.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <stdexcept>
+
+namespace freshet {
+namespace {
+
+using Settings = std::map<std::string, std::string>;
+using Options = std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)>;
+
+Settings parse_url(const std::string& url) {
+  // libpq's own message quotes the text, password and all.
+  const Options options{::PQconninfoParse(url.c_str(), nullptr), ::PQconninfoFree};
+  if (!options) {
+    throw std::invalid_argument{
+        "--database (FRESHET_DATABASE) is not a Postgres address; write postgresql://user@host:5432/dbname, "
+        "with any special characters of a password percent-encoded"};
+  }
+  Settings settings;
+  for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
+    if (option->val != nullptr) settings[option->keyword] = option->val;
+  }
+  // A raw @ or / in a password makes part of it the host or the database name, which errors would then show.
+  for (const char* keyword : {"host", "port", "dbname"}) {
+    if (const auto found = settings.find(keyword);
+        found != settings.end() && found->second.rfind('@') + 1 > 1 && !found->second.starts_with('/')) {
+      throw std::invalid_argument{
+          "--database (FRESHET_DATABASE) has a stray @; in a password, write @ as %40 and / as %2F"};
+    }
+  }
+  return settings;
+}
+
+// A socket's path has at most 107 bytes, and libpq splits hosts at commas. A descriptor of the folder is a
+// short name for it.
+std::string socket_host(const fs::path& folder, Descriptor& keep_open) {
+  const std::string socket = folder / ".s.PGSQL.5432";
+  if (socket.size() < sizeof(sockaddr_un::sun_path) && socket.find(',') == std::string::npos) return folder;
+  keep_open = open_file(folder, O_PATH | O_DIRECTORY);
+  return fmt::format("/proc/self/fd/{}", keep_open.get());
+}
+
+std::string join(const Settings& settings) {
+  std::string text;
+  for (const auto& [keyword, value] : settings) {
+    text += keyword + "='";
+    for (const char c : value) {
+      if (c == '\'' || c == '\\') text += '\\';
+      text += c;
+    }
+    text += "' ";
+  }
+  return text;
+}
+
+}  // namespace
+
+ConnectionString connection_string(const DatabaseAddress& address, Duration connect_timeout) {
+  ConnectionString result;
+  // The empty settings shut out PGHOSTADDR and PGOPTIONS, which are meant for some other server.
+  Settings settings = address.is_private()
+                          ? Settings{{"host", socket_host(address.private_folder(), result.socket_folder)},
+                                     {"port", "5432"},
+                                     {"user", "freshet"},
+                                     {"dbname", "postgres"},
+                                     {"hostaddr", ""},
+                                     {"options", ""}}
+                          : parse_url(address.url);
+  // libpq counts whole seconds, and no fewer than two.
+  settings.emplace("connect_timeout", std::to_string(std::max<Duration>(connect_timeout, 2s) / 1s));
+  settings.emplace("application_name", "freshet");
+  settings["client_encoding"] = "UTF8";
+  result.text = join(settings);
+  return result;
+}
+
+Environment without_database_settings(Environment environment) {
+  const Options options{::PQconninfoParse("", nullptr), ::PQconninfoFree};
+  for (const PQconninfoOption* option = options.get(); option != nullptr && option->keyword != nullptr;
+       ++option) {
+    if (option->envvar != nullptr) environment.erase(option->envvar);
+  }
+  for (const char* name : {"FRESHET_DATABASE", "PGSERVICEFILE", "PGSYSCONFDIR"}) environment.erase(name);
+  return environment;
+}
+
+}  // namespace freshet

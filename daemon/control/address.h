@@ -1,0 +1,33 @@
+// Where the control database is: a server that the user named, or the private one in the state folder.
+#pragma once
+
+#include <string>
+
+#include "os/descriptor.h"
+#include "os/file.h"
+#include "os/host.h"
+#include "schedule/time.h"
+
+namespace freshet {
+
+struct DatabaseAddress {
+  std::string url;  // A libpq URL or keyword string. It may hold a password, so it is never shown.
+  fs::path state_dir;
+
+  [[nodiscard]] bool is_private() const { return url.empty(); }
+  [[nodiscard]] fs::path private_folder() const { return state_dir / "postgres"; }
+};
+
+// What libpq needs to connect.
+struct ConnectionString {
+  std::string text;
+  Descriptor socket_folder;  // Must stay open until the connection is made: `text` may reach through it.
+};
+
+// Throws, without quoting it, if the URL cannot be parsed.
+ConnectionString connection_string(const DatabaseAddress& address, Duration connect_timeout);
+
+// Removes everything through which libpq could find the control database or its password.
+Environment without_database_settings(Environment environment);
+
+}  // namespace freshet

@@ -1,0 +1,133 @@
+#include "control/configs.h"
+
+#include <algorithm>
+
+#include "contract/compile.h"
+#include "control/runs.h"
+#include "control/schema.h"
+
+namespace freshet {
+namespace {
+
+void store_files(Database& database, ConfigId id, const Sources& sources) {
+  SqlArray names;
+  SqlArray loads;
+  SqlArray texts;
+  const auto add = [&](const SourceFile& file, const std::optional<LoadName>& load) {
+    names.add(file.name);
+    loads.add(load);
+    texts.add(file.text);
+  };
+  add(sources.scheduler, std::nullopt);
+  for (const auto& [load, file] : sources.load_files) add(file, load);
+  database.query(R"(
+      insert into freshet.config_files (config_id, name, load, text)
+      select $1, * from unnest($2::text[], $3::text[], $4::text[]))",
+                 id, names, loads, texts);
+}
+
+void store_handovers(Database& database, const Change& change, const std::vector<Handover>& handovers) {
+  SqlArray names;
+  SqlArray enabled;
+  SqlArray follows;
+  SqlArray counts_from;
+  SqlArray handled_through;
+  SqlArray owed_since;
+  std::vector<MissedSlot> missed;
+  for (const Handover& handover : handovers) {
+    names.add(handover.load);
+    enabled.add(handover.enabled);
+    follows.add(SqlArray{handover.follows});
+    counts_from.add(handover.counts_from);
+    handled_through.add(handover.handled_through);
+    owed_since.add(handover.owed_since);
+    for (const Instant slot : handover.missed) {
+      missed.push_back({handover.load, slot,
+                        handover.enabled ? "the schedule changed before it could start"
+                                         : "the load was disabled or removed before it could start"});
+    }
+  }
+  database.query(R"(
+      insert into freshet.loads (changed, name, enabled, follows, counts_from, handled_through, owed_since)
+      select $1, name, enabled, follows::text[], counts_from, handled_through, owed_since
+      from unnest($2::text[], $3::boolean[], $4::text[], $5::timestamptz[], $6::timestamptz[], $7::timestamptz[])
+           as handover (name, enabled, follows, counts_from, handled_through, owed_since)
+      on conflict (name) do update
+      set changed = excluded.changed, enabled = excluded.enabled, follows = excluded.follows,
+          counts_from = excluded.counts_from, handled_through = excluded.handled_through,
+          owed_since = excluded.owed_since)",
+                 change.number(), names, enabled, follows, counts_from, handled_through, owed_since);
+  database.query("delete from freshet.queue using freshet.loads where name = load and not enabled");
+  record_missed(database, change, missed);
+}
+
+}  // namespace
+
+Sources read_config_sources(Database& database, ConfigId id) {
+  Sources sources;
+  for (const Row& row :
+       database.query("select name, load, text from freshet.config_files where config_id = $1", id)) {
+    const auto load = row.maybe<LoadName>("load");
+    (load ? sources.load_files[*load] : sources.scheduler) = {row.text("name"), row.text("text")};
+  }
+  return sources;
+}
+
+ActiveConfig read_config(Database& database, ConfigId id) {
+  Compiled compiled = compile(read_config_sources(database, id), std::nullopt);
+  if (!compiled.contract) {
+    const auto error = std::ranges::find(compiled.diagnostics, Severity::error, &Diagnostic::severity);
+    throw SchemaMismatch{
+        "this freshet cannot read the active config, which a newer one, or a host with newer time "
+        "zone data, may have published: " +
+        headline(*error)};
+  }
+  const Row row = database.query("select hash from freshet.configs where id = $1", id).at(0);
+  return {id, row.text("hash"), std::move(*compiled.contract)};
+}
+
+void activate_config(Database& database, const Change& change, const NewConfig& config,
+                     const std::vector<Handover>& handovers) {
+  const Rows inserted =
+      database.query(R"(
+      insert into freshet.configs (hash, folder_hash, commit, published_by)
+      values ($1, $2, $3, $4)
+      returning id)",
+                     config.sources.hash(), config.folder_hash, config.commit, config.published_by);
+  const auto id = inserted.front().get<ConfigId>("id");
+  store_files(database, id, config.sources);
+  store_handovers(database, change, handovers);
+  database.query("update freshet.scheduler set config_id = $1", id);
+}
+
+void set_config_commit(Database& database, const Change& /*change*/, ConfigId id, const std::string& commit) {
+  database.query("update freshet.configs set commit = $2 where id = $1", id, commit);
+}
+
+bool folder_has_changed(Database& database, const fs::path& path, const std::string& hash) {
+  const Rows rows = database.query(R"(
+      select coalesce((select hash <> $3 from freshet.folders where host = $1 and path = $2),
+                      not exists (select from freshet.configs where folder_hash = $3))
+             or config_id is null as changed
+      from freshet.scheduler)",
+                                   host_name(), path.string(), hash);
+  return rows.front().get<bool>("changed");
+}
+
+void record_reload(Database& database, const Change& /*change*/, const fs::path& path,
+                   const std::string& hash, const std::string& problems) {
+  database.query(R"(
+      insert into freshet.folders (host, path, hash) values ($1, $2, $3)
+      on conflict (host, path) do update set hash = excluded.hash)",
+                 host_name(), path.string(), hash);
+  database.query("update freshet.scheduler set config_problems = $1", problems);
+}
+
+void prune_configs(Database& database, Duration kept) {
+  database.query(R"(
+      delete from freshet.config_files
+      where config_id < (select max(id) from freshet.configs where published_at < clock_timestamp() - $1::interval))",
+                 kept);
+}
+
+}  // namespace freshet

@@ -1,0 +1,154 @@
+#include "control/database.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <atomic>
+#include <pqxx/pqxx>
+#include <sstream>
+#include <thread>
+
+#include "os/wait.h"
+
+namespace freshet {
+namespace {
+
+// libpq's messages run over several lines, and a log wants one.
+std::string on_one_line(const char* message) {
+  std::string line;
+  std::istringstream words{message};
+  for (std::string word; words >> word;) line.append(line.empty() ? "" : " ").append(word);
+  return line;
+}
+
+// libpqxx waits for a reply for ever, and a proxy that has stopped forwarding sends no error. Shutting the
+// socket from another thread is the one way to end that wait. The thread sleeps unless a deadline passes.
+class Watchdog {
+ public:
+  explicit Watchdog(const Descriptor& socket)
+      : thread_{[this, &socket] {
+          wait_readable({timer_.fd(), stop_.fd()});
+          if (!timer_.expired()) return;
+          fired_ = true;
+          ::shutdown(socket.get(), SHUT_RDWR);
+        }} {}
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
+  ~Watchdog() { stop_.raise(); }
+
+  template <typename Call>
+  auto guard(Duration deadline, Call call) {
+    timer_.set(deadline);
+    try {
+      auto result = call();
+      timer_.cancel();
+      return result;
+    } catch (const std::exception& error) {
+      timer_.cancel();
+      if (fired_)
+        throw DatabaseError{fmt::format("the database did not answer within {}", format_duration(deadline))};
+      throw DatabaseError{"the database failed: " + on_one_line(error.what())};
+    }
+  }
+
+ private:
+  Timer timer_;
+  Wakeup stop_;
+  std::atomic<bool> fired_ = false;
+  std::jthread thread_;
+};
+
+class Receiver final : public pqxx::notification_receiver {
+ public:
+  explicit Receiver(pqxx::connection& connection) : pqxx::notification_receiver{connection, "freshet"} {}
+  void operator()(const std::string& /*payload*/, int /*sender*/) override { notified = true; }
+  bool notified = false;
+};
+
+Rows to_rows(const pqxx::result& result) {
+  const auto columns = std::make_shared<std::vector<std::string>>();
+  for (pqxx::row::size_type column = 0; column < result.columns(); ++column) {
+    columns->emplace_back(result.column_name(column));
+  }
+  Rows rows;
+  rows.reserve(result.size());
+  for (const auto& row : result) {
+    std::vector<SqlValue> values;
+    values.reserve(columns->size());
+    for (const auto& field : row) values.push_back(field.is_null() ? SqlValue{} : SqlValue{field.c_str()});
+    rows.emplace_back(columns, std::move(values));
+  }
+  return rows;
+}
+
+}  // namespace
+
+struct Database::Connection {
+  explicit Connection(const ConnectionString& address)
+      : session{address.text},
+        // Our own copy: libpq closes its descriptor on an error, and the number could then be anyone's.
+        socket{
+            Descriptor::checked(::fcntl(session.sock(), F_DUPFD_CLOEXEC, 0), "cannot watch the connection")} {
+#if PQXX_VERSION_MAJOR < 7
+    // Version 6 reconnects behind our back, onto a socket that the watchdog does not hold.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    session.inhibit_reactivation(true);
+#pragma GCC diagnostic pop
+#endif
+  }
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  // The receiver's destructor sends UNLISTEN, and would wait for the answer.
+  ~Connection() {
+    if (receiver) ::shutdown(socket.get(), SHUT_RDWR);
+  }
+
+  pqxx::connection session;
+  pqxx::quiet_errorhandler no_notices_on_stderr{session};
+  Descriptor socket;
+  Watchdog watchdog{socket};
+  std::unique_ptr<Receiver> receiver;
+};
+
+Database::Database(const DatabaseAddress& address, Duration deadline) : deadline_{deadline} {
+  try {
+    connection_ = std::make_unique<Connection>(connection_string(address, deadline));
+  } catch (const std::runtime_error& error) {
+    throw DatabaseError{"cannot reach the database: " + on_one_line(error.what())};
+  }
+}
+
+Database::~Database() = default;
+
+Rows Database::execute(const char* sql, const std::vector<SqlValue>& parameters) {
+  std::vector<const char*> texts;
+  texts.reserve(parameters.size());
+  for (const SqlValue& parameter : parameters) texts.push_back(parameter ? parameter->c_str() : nullptr);
+  return to_rows(connection_->watchdog.guard(deadline_, [&] {
+    return pqxx::nontransaction{connection_->session}.exec_params(sql,
+                                                                  pqxx::prepare::make_dynamic_params(texts));
+  }));
+}
+
+void Database::run_script(const std::string& sql, Duration deadline) {
+  connection_->watchdog.guard(deadline, [&] { return pqxx::nontransaction{connection_->session}.exec(sql); });
+}
+
+void Database::listen() {
+  // A pooler makes up the process id that it gives at login.
+  if (query("select pg_backend_pid() as pid").front().get<int>("pid") != connection_->session.backendpid())
+    return;
+  connection_->receiver = connection_->watchdog.guard(
+      deadline_, [&] { return std::make_unique<Receiver>(connection_->session); });
+}
+
+bool Database::take_notifications() {
+  connection_->watchdog.guard(deadline_, [&] { return connection_->session.get_notifs(); });
+  return connection_->receiver && std::exchange(connection_->receiver->notified, false);
+}
+
+const Descriptor& Database::socket() const { return connection_->socket; }
+
+}  // namespace freshet

@@ -1,0 +1,57 @@
+// One connection to the control database, on which no statement can hang.
+//
+// It keeps no session state, so a transaction pooler may stand in between. After any error, make a new one.
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "control/address.h"
+#include "control/sql_values.h"
+
+namespace freshet {
+
+// The database cannot be reached, did not answer in time, or refused a statement.
+class DatabaseError : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+class Database {
+ public:
+  static constexpr Duration default_deadline = 5s;
+
+  // `deadline` bounds the connecting, and then each statement.
+  explicit Database(const DatabaseAddress& address, Duration deadline = default_deadline);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  // One statement, with $1, $2, ... standing for the parameters.
+  template <typename... Parameters>
+  Rows query(const char* sql, const Parameters&... parameters) {
+    return execute(sql, {to_sql(parameters)...});
+  }
+
+  // Several statements, with no parameters.
+  void run_script(const std::string& sql, Duration deadline = default_deadline);
+
+  // Asks to be told of changes, unless a pooler is in between: LISTEN would stay behind on its connection.
+  void listen();
+
+  // Whether a change has been announced since the last call. Never blocks.
+  [[nodiscard]] bool take_notifications();
+
+  // Readable when a notification arrives, or the server goes away.
+  [[nodiscard]] const Descriptor& socket() const;
+
+ private:
+  struct Connection;
+  Rows execute(const char* sql, const std::vector<SqlValue>& parameters);
+
+  std::unique_ptr<Connection> connection_;
+  Duration deadline_;
+};
+
+}  // namespace freshet

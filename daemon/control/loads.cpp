@@ -1,0 +1,103 @@
+#include "control/loads.h"
+
+#include <set>
+#include <sstream>
+
+#include "control/runs.h"
+
+namespace freshet {
+namespace {
+
+LoadState to_state(const Row& row) {
+  LoadState state{.version = row.get<std::int64_t>("changed"),
+                  .counts_from = row.get<Instant>("counts_from"),
+                  .handled_through = row.get<Instant>("handled_through"),
+                  .owed_since = row.maybe<Instant>("owed_since"),
+                  .last_success = row.maybe<Instant>("last_success"),
+                  .last_landing = row.maybe<Instant>("last_landing"),
+                  .typical_duration = row.maybe<Duration>("typical_duration")};
+  if (row.maybe<RunId>("id")) state.last_run = to_run(row);
+  std::istringstream pools{row.maybe<std::string>("pools").value_or("")};
+  for (std::string pool; pools >> pool;) state.held_pools.push_back(pool);
+  if (auto by = row.maybe<std::string>("paused_by")) {
+    state.pause = Pause{std::move(*by), row.text("pause_reason"), row.maybe<Instant>("paused_until")};
+  }
+  return state;
+}
+
+}  // namespace
+
+ChangedLoads read_loads_changed_after(Database& database, std::int64_t change) {
+  // One statement, so one snapshot. A load has a row for each entry of its queue.
+  const Rows rows = database.query(R"(
+      select loads.name as load, changed, paused_by, pause_reason,
+             extract(epoch from counts_from) as counts_from, extract(epoch from handled_through) as handled_through,
+             extract(epoch from owed_since) as owed_since, extract(epoch from paused_until) as paused_until,
+             extract(epoch from last_success) as last_success, extract(epoch from last_landing) as last_landing,
+             extract(epoch from typical_duration) as typical_duration,
+             runs.id, runs.origin, extract(epoch from runs.slot) as slot, runs.attempt, status, exit_code, reason,
+             extract(epoch from started_at) as started_at, extract(epoch from finished_at) as finished_at, runs.host,
+             (select array_to_string(pools, ' ') from freshet.locks where locks.load = loads.name) as pools,
+             queue.id as queue_id, queue.origin as queue_origin, extract(epoch from queue.slot) as queue_slot,
+             queue.attempt as queue_attempt, extract(epoch from not_before) as not_before,
+             (select config_id from freshet.scheduler) as config_id
+      from freshet.loads
+      left join freshet.runs on runs.id = last_run_id
+      left join freshet.queue on queue.load = loads.name
+      where changed > $1
+      order by queue.id)",
+                                   change);
+  ChangedLoads loads;
+  for (const Row& row : rows) {
+    LoadState& state = loads.states.emplace(row.get<LoadName>("load"), to_state(row)).first->second;
+    if (const auto id = row.maybe<QueueId>("queue_id")) {
+      state.queue.push_back({*id, row.get<Origin>("queue_origin"), row.maybe<Instant>("queue_slot"),
+                             row.get<int>("queue_attempt"), row.get<Instant>("not_before")});
+    }
+    loads.config = row.maybe<ConfigId>("config_id");
+  }
+  return loads;
+}
+
+void register_load(Database& database, const LoadName& load) {
+  Change change{database};
+  database.query("insert into freshet.loads (name, changed) values ($1, $2) on conflict do nothing", load,
+                 change.number());
+  change.commit();
+}
+
+std::vector<SkipRequest> record_skips(Database& database, std::vector<SkipRequest> requests) {
+  SqlArray names;
+  SqlArray versions;
+  SqlArray newest_missed;
+  for (const auto& [load, version, skip] : requests) {
+    names.add(load);
+    versions.add(version);
+    newest_missed.add(skip.missed.empty() ? std::nullopt : std::optional{skip.missed.back()});
+  }
+  Change change{database};
+  std::set<LoadName> current;
+  for (const Row& row : database.query(R"(
+           update freshet.loads
+           set changed = $1, handled_through = greatest(handled_through, skip.newest_missed)
+           from unnest($2::text[], $3::bigint[], $4::timestamptz[]) as skip (load, version, newest_missed)
+           where name = skip.load and changed = skip.version
+           returning name)",
+                                       change.number(), names, versions, newest_missed)) {
+    current.insert(row.get<LoadName>("name"));
+  }
+  std::erase_if(requests, [&](const SkipRequest& request) { return !current.contains(request.load); });
+
+  std::vector<MissedSlot> missed;
+  SqlArray dropped;
+  for (const auto& [load, version, skip] : requests) {
+    for (const Instant slot : skip.missed) missed.push_back({load, slot, skip.reason});
+    for (const QueueId id : skip.dropped) dropped.add(id);
+  }
+  record_missed(database, change, missed);
+  database.query("delete from freshet.queue where id = any ($1::bigint[])", dropped);
+  change.commit();
+  return requests;
+}
+
+}  // namespace freshet

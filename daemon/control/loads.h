@@ -1,0 +1,33 @@
+// The table of loads: reading their state, and recording the work that they skip.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "control/configs.h"
+#include "control/database.h"
+#include "planner/decide.h"
+
+namespace freshet {
+
+struct ChangedLoads {
+  LoadStates states;
+  std::optional<ConfigId> config;  // The active one, in the same snapshot.
+};
+
+ChangedLoads read_loads_changed_after(Database& database, std::int64_t change);
+
+// Makes sure that a load has a row, even if no config has named it. That schedules nothing.
+void register_load(Database& database, const LoadName& load);
+
+struct SkipRequest {
+  LoadName load;
+  std::int64_t version;
+  Skip skip;
+};
+
+// Returns those that were recorded. The rest were decided on a state that has changed since.
+std::vector<SkipRequest> record_skips(Database& database, std::vector<SkipRequest> requests);
+
+}  // namespace freshet

@@ -1,0 +1,106 @@
+#include "control/locks.h"
+
+namespace freshet {
+namespace {
+
+std::vector<Lock> select_locks(Database& database, const std::optional<LoadName>& load) {
+  std::vector<Lock> locks;
+  for (const Row& row : database.query(R"(
+           select locks.load, run_id, token, locks.host, state_dir, cancelled_by is not null as cancel_requested,
+                  extract(epoch from lease) as lease, extract(epoch from expires_at) as expires_at
+           from freshet.locks
+           join freshet.runs on runs.id = run_id
+           where $1::text is null or locks.load = $1)",
+                                       load)) {
+    locks.push_back({.load = row.get<LoadName>("load"),
+                     .run = {row.get<RunId>("run_id"), row.get<std::int64_t>("token")},
+                     .host = row.text("host"),
+                     .state_dir = row.text("state_dir"),
+                     .lease = row.get<Duration>("lease"),
+                     .expires_at = row.get<Instant>("expires_at"),
+                     .cancel_requested = row.get<bool>("cancel_requested")});
+  }
+  return locks;
+}
+
+}  // namespace
+
+std::vector<std::optional<Granted>> claim_locks(Database& database, const Claimant& claimant,
+                                                const std::vector<Claim>& claims) {
+  struct {
+    SqlArray load, version, origin, slot, attempt, queue_id, due, retry_after, pools, pool_sizes, token;
+  } columns;
+  for (const Claim& claim : claims) {
+    SqlArray sizes;
+    for (const std::string& pool : claim.load->pools) sizes.add(claimant.contract.pools.at(pool));
+    columns.load.add(claim.load->name);
+    columns.version.add(claim.version);
+    columns.origin.add(claim.start.origin);
+    columns.slot.add(claim.start.slot);
+    columns.attempt.add(claim.start.attempt);
+    columns.queue_id.add(claim.start.from_queue);
+    columns.due.add(claim.start.due);
+    columns.retry_after.add(claim.retry_after);
+    columns.pools.add(SqlArray{claim.load->pools});
+    columns.pool_sizes.add(sizes);
+    columns.token.add(claim.token);
+  }
+  const Rows rows = database.query(
+      R"(
+      select run_id, extract(epoch from run_slot) as slot
+      from unnest($1::text[], $2::bigint[], $3::text[], $4::timestamptz[], $5::integer[], $6::bigint[],
+                  $7::timestamptz[], $8::interval[], $9::text[], $10::text[], $11::bigint[])
+           with ordinality as claim (load, version, origin, slot, attempt, queue_id, due, retry_after, pools,
+                                     pool_sizes, token, place),
+           freshet.claim(load, version, $12, origin, slot, attempt, queue_id, due, retry_after, pools::text[],
+                         pool_sizes::integer[], $13, $14, $15, $16, $17, token)
+      order by place)",
+      columns.load, columns.version, columns.origin, columns.slot, columns.attempt, columns.queue_id,
+      columns.due, columns.retry_after, columns.pools, columns.pool_sizes, columns.token,
+      claimant.now + Database::default_deadline - 1s, claimant.contract.max_concurrent,
+      claimant.contract.lease, claimant.config_hash, host_name(), claimant.state_dir.string());
+  std::vector<std::optional<Granted>> results;
+  for (const Row& row : rows) {
+    const std::int64_t token = claims.at(results.size()).token;
+    const auto id = row.maybe<RunId>("run_id");
+    results.push_back(id ? std::optional{Granted{{*id, token}, row.get<Instant>("slot")}} : std::nullopt);
+  }
+  return results;
+}
+
+Renewal renew_lease(Database& database, RunKey run) {
+  const Rows rows = database.query(R"(
+      update freshet.locks
+      set expires_at = clock_timestamp() + lease
+      from freshet.runs
+      where run_id = $1 and runs.id = run_id and token = $2
+      returning cancelled_by is not null as cancel_requested)",
+                                   run.id, run.token);
+  if (rows.empty()) return Renewal::lost;
+  return rows.front().get<bool>("cancel_requested") ? Renewal::cancel_requested : Renewal::held;
+}
+
+Recorded finish_run(Database& database, RunKey run, const Outcome& outcome, Duration ago) {
+  const Rows rows =
+      database.query("select freshet.finish($1, $2, $3, $4, $5, $6, $7) as result", run.id, run.token,
+                     outcome.status, outcome.exit_code, outcome.reason, outcome.worth_retrying(), ago);
+  const std::string& result = rows.front().text("result");
+  if (result == "recorded") return Recorded::yes;
+  return result == "too_late" ? Recorded::too_late : Recorded::unknown_run;
+}
+
+bool expire_lock(Database& database, RunId run, Evidence evidence, const std::string& reason) {
+  return database
+      .query("select freshet.expire($1, $2, $3) as freed", run, evidence == Evidence::seen_dead, reason)
+      .front()
+      .get<bool>("freed");
+}
+
+std::vector<Lock> list_locks(Database& database) { return select_locks(database, std::nullopt); }
+
+std::optional<Lock> find_lock(Database& database, const LoadName& load) {
+  const std::vector<Lock> locks = select_locks(database, load);
+  return locks.empty() ? std::nullopt : std::optional{locks.front()};
+}
+
+}  // namespace freshet

@@ -1,0 +1,71 @@
+// The per-load locks, from claim to release. Leases are timed by the database's clock alone.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "contract/contract.h"
+#include "control/database.h"
+#include "planner/decide.h"
+
+namespace freshet {
+
+// A run's id, and the random token that no other run has, in this database or any other.
+struct RunKey {
+  RunId id{};
+  std::int64_t token = 0;
+};
+
+struct Claim {
+  const Load* load;
+  std::int64_t version;  // Of the state that `start` was decided on.
+  Start start;
+  std::optional<Duration> retry_after;
+  std::int64_t token;
+};
+
+struct Claimant {
+  const Contract& contract;
+  std::string config_hash;
+  fs::path state_dir;
+  Instant now;  // By the database's clock.
+};
+
+struct Granted {
+  RunKey key;
+  Instant slot;
+};
+
+// One statement. Each claim, in order, gets its lock and its pool places or nothing.
+std::vector<std::optional<Granted>> claim_locks(Database& database, const Claimant& claimant,
+                                                const std::vector<Claim>& claims);
+
+enum class Renewal { held, cancel_requested, lost };
+[[nodiscard]] Renewal renew_lease(Database& database, RunKey run);
+
+enum class Recorded { yes, too_late, unknown_run };
+
+// Changes nothing once another run has taken the lock. `ago` is how long the outcome has been waiting.
+[[nodiscard]] Recorded finish_run(Database& database, RunKey run, const Outcome& outcome, Duration ago);
+
+enum class Evidence { lease_ran_out, seen_dead };
+
+// Makes the run `lost`, and hands it to the retry policy. False if it has ended, or has renewed in time.
+bool expire_lock(Database& database, RunId run, Evidence evidence, const std::string& reason);
+
+struct Lock {
+  LoadName load;
+  RunKey run;
+  std::string host;
+  fs::path state_dir;
+  Duration lease{};
+  Instant expires_at;
+  bool cancel_requested = false;
+};
+
+std::vector<Lock> list_locks(Database& database);
+std::optional<Lock> find_lock(Database& database, const LoadName& load);
+
+}  // namespace freshet

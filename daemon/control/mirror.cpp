@@ -1,0 +1,102 @@
+#include "control/mirror.h"
+
+#include <algorithm>
+
+#include "control/daemons.h"
+#include "control/loads.h"
+#include "control/schema.h"
+
+namespace freshet {
+namespace {
+
+struct Reading {
+  Overview overview;
+  Instant database_time;
+  BootClock::time_point read_at;
+  Duration clock_skew;
+};
+
+Reading read_overview(Database& database) {
+  const Instant sent = host_now();
+  const Rows rows = database.query(R"(
+      select changes, config_id, config_problems, zombie_locks,
+             extract(epoch from dispatch_lag) as dispatch_lag,
+             extract(epoch from clock_timestamp()) as now,
+             (select max(version) from freshet.migrations) as schema,
+             (select commit from freshet.configs where id = config_id) as commit,
+             (select count(*) from freshet.locks) as locks,
+             daemons.*
+      from freshet.scheduler,
+           (select extract(epoch from max(last_tick)) as last_tick,
+                   extract(epoch from max(awake_since) filter (where alive and held = '')) as awake_since,
+                   max(held) filter (where alive) as held
+            from (select *, not stopped and last_tick > now() - $1::interval as alive
+                  from freshet.daemons) as all_daemons) as daemons)",
+                                   daemon_presumed_dead_after);
+  const Instant received = host_now();
+  const Row& row = rows.at(0);
+  require_current_schema(row.get<int>("schema"));
+  const auto now = row.get<Instant>("now");
+  return {.overview = {.changes = row.get<std::int64_t>("changes"),
+                       .config = row.maybe<ConfigId>("config_id"),
+                       .commit = row.maybe<std::string>("commit").value_or(""),
+                       .config_problems = row.text("config_problems"),
+                       .locks = row.get<std::int64_t>("locks"),
+                       .zombie_locks = row.get<std::int64_t>("zombie_locks"),
+                       .dispatch_lag = row.get<Duration>("dispatch_lag"),
+                       .last_tick = row.maybe<Instant>("last_tick"),
+                       .awake_since = row.maybe<Instant>("awake_since"),
+                       .held = row.maybe<std::string>("held").value_or("")},
+          .database_time = now,
+          .read_at = BootClock::now(),
+          .clock_skew = std::clamp(now, sent, std::max(sent, received)) - now};
+}
+
+}  // namespace
+
+bool Mirror::refresh(Database& database) {
+  just_ended_.clear();
+  Reading reading = read_overview(database);
+  const bool whole = !trusted_ || reading.overview.changes < overview_.changes;
+  const bool changed = whole || reading.overview.changes != overview_.changes;
+  if (changed) {
+    ChangedLoads loads = read_loads_changed_after(database, whole ? -1 : overview_.changes);
+    // A config that was published since the overview: its loads must not be paired with the one before.
+    if (!loads.states.empty() && loads.config != reading.overview.config) return refresh(database);
+
+    if (!reading.overview.config) {
+      config_.reset();
+    } else if (whole || reading.overview.config != overview_.config) {
+      config_ = std::make_shared<const ActiveConfig>(read_config(database, *reading.overview.config));
+      release_free_memory();
+    }
+    if (whole) std::erase_if(states_, [&](const auto& entry) { return !loads.states.contains(entry.first); });
+    merge(std::move(loads.states));
+  }
+  trusted_ = true;
+  overview_ = std::move(reading.overview);
+  database_time_ = reading.database_time;
+  read_at_ = reading.read_at;
+  clock_skew_ = reading.clock_skew;
+  return changed;
+}
+
+void Mirror::merge(LoadStates changed) {
+  for (auto& [name, state] : changed) {
+    const auto [known, is_new] = states_.try_emplace(name);
+    const auto& before = known->second.last_run;
+    if (const auto& run = state.last_run; run && !is_new && !state.running()) {
+      if (!before || before->id != run->id || before->status != run->status) just_ended_.push_back(*run);
+    }
+    known->second = std::move(state);
+  }
+}
+
+Instant Mirror::now() const { return database_time_ + (BootClock::now() - read_at_); }
+
+Moment Mirror::moment() const {
+  const Instant instant = now();
+  return {instant, overview_.awake_since.value_or(instant)};
+}
+
+}  // namespace freshet

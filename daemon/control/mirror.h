@@ -1,0 +1,68 @@
+// A copy in memory of what the control database says now. Refreshing it reads one row, and then only the
+// loads that have changed, so an idle daemon costs next to nothing.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "control/configs.h"
+#include "control/database.h"
+#include "os/wait.h"
+#include "planner/decide.h"
+
+namespace freshet {
+
+// What is true of the scheduler as a whole.
+struct Overview {
+  std::int64_t changes = 0;
+  std::optional<ConfigId> config;
+  std::string commit;
+  std::string config_problems;
+  std::int64_t locks = 0;
+  std::int64_t zombie_locks = 0;
+  Duration dispatch_lag{};
+
+  std::optional<Instant> last_tick;    // Of any daemon.
+  std::optional<Instant> awake_since;  // Nothing if no daemon is dispatching.
+  std::string held;                    // Why a live daemon starts nothing, if one says so.
+};
+
+class Mirror {
+ public:
+  // Returns whether anything has changed. If it throws, the mirror is as it was.
+  bool refresh(Database& database);
+
+  // Makes the next refresh read everything: after a reconnect the database may be a restored one.
+  void distrust() { trusted_ = false; }
+
+  [[nodiscard]] const Overview& overview() const { return overview_; }
+  [[nodiscard]] const std::shared_ptr<const ActiveConfig>& config() const { return config_; }  // May be null.
+  [[nodiscard]] const LoadStates& states() const { return states_; }
+
+  // The runs whose end the last refresh saw.
+  [[nodiscard]] const std::vector<Run>& just_ended() const { return just_ended_; }
+
+  // The database's clock, carried forward from the last refresh. It errs early, never late.
+  [[nodiscard]] Instant now() const;
+  [[nodiscard]] Moment moment() const;
+
+  // How far the host's clock is ahead of the database's, beyond what the round trip leaves in doubt.
+  [[nodiscard]] Duration clock_skew() const { return clock_skew_; }
+
+ private:
+  void merge(LoadStates changed);
+
+  bool trusted_ = false;
+  Overview overview_;
+  std::shared_ptr<const ActiveConfig> config_;
+  LoadStates states_;
+  std::vector<Run> just_ended_;
+  Instant database_time_ = host_now();
+  BootClock::time_point read_at_ = BootClock::now();
+  Duration clock_skew_{};
+};
+
+}  // namespace freshet

@@ -1,0 +1,70 @@
+#include "control/runs.h"
+
+namespace freshet {
+
+Run to_run(const Row& row) {
+  return {.id = row.get<RunId>("id"),
+          .load = row.get<LoadName>("load"),
+          .origin = row.get<Origin>("origin"),
+          .slot = row.get<Instant>("slot"),
+          .attempt = row.get<int>("attempt"),
+          .status = row.get<RunStatus>("status"),
+          .started_at = row.maybe<Instant>("started_at"),
+          .finished_at = row.maybe<Instant>("finished_at"),
+          .exit_code = row.maybe<int>("exit_code"),
+          .reason = row.text("reason"),
+          .host = row.maybe<std::string>("host").value_or("")};
+}
+
+std::vector<Run> list_runs(Database& database, const RunFilter& filter) {
+  std::vector<Run> runs;
+  for (const Row& row : database.query(R"(
+           select id, load, origin, extract(epoch from slot) as slot, attempt, status, exit_code, reason, host,
+                  extract(epoch from started_at) as started_at, extract(epoch from finished_at) as finished_at
+           from freshet.runs
+           where ($1::text is null or load = $1) and ($2::bigint is null or id = $2)
+             and not ($3::boolean and status = 'missed')
+           order by id desc
+           limit $4)",
+                                       filter.load, filter.id, filter.started_only, filter.limit)) {
+    runs.push_back(to_run(row));
+  }
+  return runs;
+}
+
+fs::path state_dir_of(Database& database, RunId run) {
+  return database.query("select state_dir from freshet.runs where id = $1", run).at(0).text("state_dir");
+}
+
+void record_missed(Database& database, const Change& /*change*/, const std::vector<MissedSlot>& slots) {
+  SqlArray loads;
+  SqlArray instants;
+  SqlArray reasons;
+  for (const MissedSlot& missed : slots) {
+    loads.add(missed.load);
+    instants.add(missed.slot);
+    reasons.add(missed.reason);
+  }
+  database.query(R"(
+      insert into freshet.runs (load, slot, reason, origin, attempt, status, finished_at)
+      select *, 'schedule', 1, 'missed', clock_timestamp()
+      from unnest($1::text[], $2::timestamptz[], $3::text[]))",
+                 loads, instants, reasons);
+}
+
+bool prune_runs(Database& database, Duration kept) {
+  constexpr int batch = 5'000;
+  const Rows rows = database.query(R"(
+      with pruned as (
+          delete from freshet.runs
+          where id in (select id from freshet.runs
+                       where finished_at < now() - $1::interval
+                         and not exists (select from freshet.loads where last_run_id = runs.id)
+                       limit $2)
+          returning id)
+      select count(*) from pruned)",
+                                   kept, batch);
+  return rows.front().get<int>("count") == batch;
+}
+
+}  // namespace freshet

@@ -1,0 +1,41 @@
+// The history of runs.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "control/transaction.h"
+#include "planner/run.h"
+
+namespace freshet {
+
+struct RunFilter {
+  std::optional<LoadName> load;
+  std::optional<RunId> id;
+  bool started_only = false;
+  int limit = 1;
+};
+
+// Newest first.
+std::vector<Run> list_runs(Database& database, const RunFilter& filter);
+
+// The state folder, on the run's own host, that holds its log.
+fs::path state_dir_of(Database& database, RunId run);
+
+struct MissedSlot {
+  LoadName load;
+  Instant slot;
+  std::string reason;
+};
+
+void record_missed(Database& database, const Change& change, const std::vector<MissedSlot>& slots);
+
+// Deletes one batch of the runs that ended more than `kept` ago, but never a load's last. True if more
+// remain.
+bool prune_runs(Database& database, Duration kept);
+
+// For other queries of this folder that select a run's columns.
+Run to_run(const Row& row);
+
+}  // namespace freshet

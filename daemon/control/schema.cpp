@@ -1,0 +1,67 @@
+#include "control/schema.h"
+
+#include <fmt/core.h>
+
+#include "control/transaction.h"
+
+namespace freshet {
+namespace {
+
+constexpr Duration migration_deadline = 30min;
+
+int latest_version() { return static_cast<int>(migrations().size()); }
+
+// From the catalog's tables: to_regclass() answers from a cache that waiting for a lock does not refresh.
+int stored_version(Database& database) {
+  if (database.query("select from pg_tables where schemaname = 'freshet' and tablename = 'migrations'")
+          .empty())
+    return 0;
+  return database.query("select coalesce(max(version), 0) as version from freshet.migrations")
+      .front()
+      .get<int>("version");
+}
+
+}  // namespace
+
+int migrate(Database& database) {
+  if (stored_version(database) == latest_version()) return 0;
+
+  Transaction transaction{database};
+  // The key is "freshet" in ASCII.
+  database.run_script("select pg_advisory_xact_lock(x'66726573686574'::bigint)", migration_deadline);
+  const int stored = stored_version(database);
+  if (stored > latest_version()) require_current_schema(stored);
+  // Asked first, because "if not exists" needs the right to create schemas even where an administrator has
+  // made it.
+  if (database.query("select from pg_namespace where nspname = 'freshet'").empty())
+    database.query("create schema freshet");
+  database.query(R"(
+      create table if not exists freshet.migrations (
+          version    integer primary key,
+          name       text not null,
+          applied_at timestamptz not null default clock_timestamp()
+      ))");
+  int version = stored;
+  for (const Migration& migration : migrations().subspan(static_cast<std::size_t>(stored))) {
+    database.run_script(std::string{migration.sql}, migration_deadline);
+    database.query("insert into freshet.migrations (version, name) values ($1, $2)", ++version,
+                   std::string{migration.name});
+  }
+  transaction.commit();
+  return version - stored;
+}
+
+void require_current_schema(int version) {
+  if (version == latest_version()) return;
+  if (version == 0)
+    throw SchemaMismatch{
+        "this database has no freshet schema yet; start the daemon, or run `freshet migrate`"};
+  const bool newer = version > latest_version();
+  throw SchemaMismatch{fmt::format("the database's schema is version {}, {} than this freshet's {}; {}",
+                                   version, newer ? "newer" : "older", latest_version(),
+                                   newer ? "upgrade freshet on this host" : "run `freshet migrate`")};
+}
+
+void require_current_schema(Database& database) { require_current_schema(stored_version(database)); }
+
+}  // namespace freshet

@@ -1,0 +1,92 @@
+#include "dispatch/command_launch.h"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+#include "contract/limits.h"
+#include "contract/spelling.h"
+
+namespace freshet {
+namespace {
+
+constexpr int exit_not_found = 127;  // As a shell would say.
+
+std::string resolve(const SecretText::Part& part, const Job& job, const Environment& inherited) {
+  if (part.source == SecretText::Source::variable) {
+    const auto found = inherited.find(part.text);
+    if (found == inherited.end()) {
+      throw std::runtime_error{fmt::format("${{env:{}}} is not set in freshet's environment", part.text)};
+    }
+    return found->second;
+  }
+  std::string secret = read_file(job.config_folder / part.text, limits::text_bytes);
+  if (secret.find('\0') != std::string::npos) {
+    throw std::runtime_error{fmt::format("${{file:{}}} holds a NUL byte, which no variable can", part.text)};
+  }
+  // Editors and `echo` add these, and no password means to have them.
+  if (secret.starts_with("\uFEFF")) secret.erase(0, std::string_view{"\uFEFF"}.size());
+  secret.erase(secret.find_last_not_of("\r\n") + 1);
+  return secret;
+}
+
+// A worker that spoke to systemd would be taken for the daemon, and its credentials are the database's.
+Environment inheritable(const Environment& inherited) {
+  Environment environment = without_database_settings(inherited);
+  for (const char* name :
+       {"NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC", "CREDENTIALS_DIRECTORY", "JOURNAL_STREAM"}) {
+    environment.erase(name);
+  }
+  environment.emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
+  return environment;
+}
+
+Launch describe_process(const Job& job, const Environment& inherited) {
+  Launch launch{
+      {.arguments = job.command.arguments,
+       .environment = inheritable(inherited),
+       .folder = job.command.workdir.empty() ? job.config_folder : job.config_folder / job.command.workdir,
+       .dies_with_parent = true}};
+  if (!fs::is_directory(launch.process.folder)) {
+    throw std::runtime_error{fmt::format("its workdir, {}, is not a folder", launch.process.folder.string())};
+  }
+  Environment& environment = launch.process.environment;
+  environment["PWD"] = launch.process.folder;
+  for (const auto& [name, text] : job.command.environment) {
+    std::string value;
+    for (const SecretText::Part& part : text.parts) {
+      value += part.source == SecretText::Source::literal
+                   ? part.text
+                   : launch.secrets.emplace_back(resolve(part, job, inherited));
+    }
+    environment[name] = value;
+  }
+  environment["FRESHET_LOAD"] = job.load.text();
+  environment["FRESHET_RUN_ID"] = to_string(job.run.id);
+  environment["FRESHET_SLOT"] = format_utc(job.slot);
+  environment["FRESHET_ATTEMPT"] = std::to_string(job.attempt);
+  return launch;
+}
+
+}  // namespace
+
+std::variant<Launch, Outcome> prepare_launch(const Job& job, const Environment& inherited) {
+  try {
+    Launch launch = describe_process(job, inherited);
+    const std::string& name = job.command.arguments.at(0);
+    const auto program = find_program(name, launch.process.environment.at("PATH"), launch.process.folder);
+    if (!program) {
+      return Outcome{
+          RunStatus::failed, exit_not_found,
+          fmt::format(
+              "the program {} was not found{}", quote(name),
+              name.find('/') == std::string::npos ? " on PATH" : " from " + launch.process.folder.string())};
+    }
+    launch.process.program = *program;
+    return launch;
+  } catch (const std::runtime_error& error) {
+    return Outcome{RunStatus::failed, exit_bad_configuration, error.what()};
+  }
+}
+
+}  // namespace freshet

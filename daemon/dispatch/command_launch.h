@@ -1,0 +1,22 @@
+// From a job to the process that does its work: the program, the folder, and the environment with its
+// secrets.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "dispatch/job.h"
+#include "os/process.h"
+
+namespace freshet {
+
+struct Launch {
+  Spawn process;
+  std::vector<std::string> secrets;
+};
+
+// The outcome instead, where the job cannot start: a secret is missing, or the program is.
+std::variant<Launch, Outcome> prepare_launch(const Job& job, const Environment& inherited);
+
+}  // namespace freshet

@@ -1,0 +1,36 @@
+// Everything that a supervisor needs to see one run through, so that it never has to ask the daemon.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "contract/contract.h"
+#include "control/address.h"
+#include "control/locks.h"
+#include "os/wait.h"
+
+namespace freshet {
+
+struct Job {
+  DatabaseAddress database;
+  fs::path config_folder;
+
+  LoadName load;
+  RunKey run;
+  Instant slot;
+  int attempt = 1;
+  Command command;
+
+  Duration lease{};
+  BootClock::time_point claim_sent;  // The lease is timed from here: the database started it no earlier.
+  Duration timeout{};
+  Duration kill_after{};
+  std::size_t max_log_bytes = 0;
+};
+
+// A job travels on the supervisor's standard input, as its arguments are public and it may hold the
+// database's password. Both ends are the same binary, so the format is no promise.
+std::string encode_job(Job job);
+Job decode_job(const std::string& bytes);
+
+}  // namespace freshet

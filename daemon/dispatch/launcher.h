@@ -1,0 +1,39 @@
+// Turns the planner's Start decisions into running loads: claims their locks, starts a supervisor for each,
+// and waits for none.
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+#include "control/locks.h"
+
+namespace freshet {
+
+struct LaunchRequest {
+  const Load* load;
+  std::int64_t version;
+  Start start;
+};
+
+struct Launched {
+  LoadName load;
+  RunKey run;
+  std::optional<pid_t> supervisor;  // Nothing if it could not be started: the run is recorded as failed.
+};
+
+class Launcher {
+ public:
+  Launcher(DatabaseAddress address, fs::path config_folder)
+      : address_{std::move(address)}, config_folder_{std::move(config_folder)} {}
+
+  // Leaves out those whose claim was refused.
+  std::vector<Launched> launch(Database& database, const Contract& contract, const std::string& config_hash,
+                               Instant now, const std::vector<LaunchRequest>& requests) const;
+
+ private:
+  DatabaseAddress address_;
+  fs::path config_folder_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,50 @@
+#include "dispatch/lease_keeper.h"
+
+#include <algorithm>
+#include <random>
+
+namespace freshet {
+
+Duration pause_before_retrying(Duration lease) {
+  std::random_device entropy;
+  const Duration longest = std::min<Duration>(lease / 20, 2s);
+  return Duration{std::uniform_int_distribution{longest.count() / 2, longest.count()}(entropy)};
+}
+
+Database connect_for(const Job& job) {
+  return Database{job.database, std::clamp<Duration>(job.lease / 4, 1s, Database::default_deadline)};
+}
+
+LeaseKeeper::LeaseKeeper(const Job& job) : job_{job} {
+  const BootClock::time_point claim_sent = std::min(job.claim_sent, BootClock::now());
+  status_.kill_at = kill_time(claim_sent);
+  thread_ = std::jthread{[this, claim_sent] { keep(claim_sent); }};
+}
+
+LeaseStatus LeaseKeeper::status() {
+  changed_.clear();
+  const std::scoped_lock lock{mutex_};
+  return status_;
+}
+
+void LeaseKeeper::keep(BootClock::time_point claim_sent) {
+  Timer next;
+  next.set(claim_sent + job_.lease / 4 - BootClock::now());
+  while (wait_readable({stop_.fd(), next.fd()}) && !wait_readable({stop_.fd()}, 0s)) {
+    try {
+      Database database = connect_for(job_);
+      const BootClock::time_point sent = BootClock::now();
+      const Renewal answer = renew_lease(database, job_.run);
+      next.set(sent + job_.lease / 4 - BootClock::now());
+      const std::scoped_lock lock{mutex_};
+      status_ = {kill_time(sent), answer};
+    } catch (const std::exception& error) {
+      next.set(pause_before_retrying(job_.lease));
+      const std::scoped_lock lock{mutex_};
+      status_.last_error = error.what();
+    }
+    changed_.raise();
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,95 @@
+#include "dispatch/recovery.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "dispatch/supervisor.h"
+#include "dispatch/ticket.h"
+#include "os/process_tree.h"
+#include "os/wait.h"
+
+namespace freshet {
+namespace {
+
+// A daemon on the run's own host can kill it before freeing the lock, so any other lets that one go first.
+constexpr Duration head_start = 5s;
+
+// False if some process has not died yet: it may be stuck in the kernel, on a dead mount.
+bool kill_tree(RunKey run) {
+  for (int round = 0; round < 20; ++round) {
+    if (signal_tree(run.token, SIGKILL, Descendants::of_marked) == 0) return true;
+    wait_readable({}, 5ms);
+  }
+  return false;
+}
+
+LockCheck settle(Database& database, const Lock& lock, const Ticket& ticket, const std::string& reason,
+                 Instant now) {
+  if (!kill_tree(lock.run)) {
+    spdlog::warn("{} run {} keeps its lock: some of its processes have not died of SIGKILL", lock.load.text(),
+                 to_string(lock.run.id));
+    return {.look_again = now + 1s};
+  }
+  if (const auto kept = ticket.outcome()) {
+    static_cast<void>(deliver(database, lock.run, *kept));
+  } else {
+    expire_lock(database, lock.run.id, Evidence::seen_dead, reason);
+  }
+  ticket.remove();
+  return {.freed = true};
+}
+
+}  // namespace
+
+LockCheck recover_lock(Database& database, const Lock& lock, Instant now, Instant reachable_since) {
+  const auto ticket = Ticket::find(lock.state_dir, lock.run);
+  if (ticket && ticket->take_if_abandoned()) {
+    return settle(database, lock, *ticket, "its supervisor died, or its host restarted", now);
+  }
+
+  const Duration renewal_period = lock.lease / 4;
+  const Instant expiry = std::max(lock.expires_at + (ticket ? 0s : std::min(renewal_period, head_start)),
+                                  reachable_since + renewal_period);
+  if (now < expiry) {
+    if (lock.cancel_requested) forward_cancel(lock.state_dir, lock.run);
+    return {.supervised_here = ticket.has_value(), .look_again = expiry};
+  }
+  if (ticket)
+    return settle(database, lock, *ticket, "its lease expired: its supervisor was frozen or cut off", now);
+  if (expire_lock(database, lock.run.id, Evidence::lease_ran_out,
+                  "its lease expired, with no word from " + lock.host)) {
+    return {.freed = true};
+  }
+  return {.look_again = now + 1s};
+}
+
+void deliver_kept_outcomes(Database& database, const fs::path& state_dir, Duration kept) {
+  for (const RunKey run : Ticket::list(state_dir)) {
+    const auto ticket = Ticket::find(state_dir, run);
+    if (!ticket || !ticket->take_if_abandoned() || !kill_tree(run)) continue;
+    const auto outcome = ticket->outcome();
+    if (!outcome) {
+      // While its lock stands, the ticket is the proof that lets `recover_lock` free it at once.
+      if (std::ranges::count(list_locks(database), run.token,
+                             [](const Lock& lock) { return lock.run.token; }) == 0) {
+        ticket->remove();
+      }
+    } else if (deliver(database, run, *outcome) != Recorded::unknown_run ||
+               outcome->ended < host_now() - kept) {
+      ticket->remove();
+    }
+  }
+}
+
+void kill_local_run(const Lock& lock) { kill_tree(lock.run); }
+
+void kill_orphaned_workers(const fs::path& state_dir) {
+  for (const RunKey run : Ticket::list(state_dir)) {
+    const auto ticket = Ticket::find(state_dir, run);
+    if (ticket && !ticket->outcome() && ticket->take_if_abandoned()) kill_tree(run);
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,155 @@
+#include "dispatch/supervision.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+
+#include "dispatch/command_launch.h"
+#include "os/process_tree.h"
+
+namespace freshet {
+namespace {
+
+constexpr int exit_cannot_execute = 126;  // As a shell would say.
+
+// For the likes of `tee`, which are still flushing when the command that fed them exits.
+constexpr Duration time_for_stragglers = 1s;
+
+std::string signal_name(int signal) {
+  const char* name = ::sigabbrev_np(signal);
+  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
+Outcome outcome_of(int wait_status) {
+  if (WIFSIGNALED(wait_status))
+    return {RunStatus::failed, std::nullopt, "killed by " + signal_name(WTERMSIG(wait_status))};
+  const int code = WEXITSTATUS(wait_status);
+  if (code == 0) return {RunStatus::succeeded, 0};
+  if (code == exit_bad_data) return {RunStatus::failed, code, "exit code 65 (bad data)"};
+  if (code == exit_bad_configuration) return {RunStatus::failed, code, "exit code 78 (bad configuration)"};
+  return {RunStatus::failed, code, fmt::format("exit code {}", code)};
+}
+
+}  // namespace
+
+Outcome Supervision::run() {
+  if (const auto not_started = start_worker()) {
+    log_.note("the command was not started: " +
+              (not_started->reason.empty() ? "cancelled" : not_started->reason));
+    return *not_started;
+  }
+  Outcome outcome = await_verdict();
+  const bool stopped = !worker_status_;
+  end_tree();
+  // Bounded, in case something outside the tree has the pipe and is still writing.
+  for (int reads = 0; reads < 100 && copy_output(); ++reads) {
+  }
+  if (stopped)
+    log_.note("the command was stopped: " + (outcome.reason.empty() ? "cancelled" : outcome.reason));
+  return outcome;
+}
+
+std::optional<Outcome> Supervision::start_worker() {
+  auto prepared = prepare_launch(job_, current_environment());
+  if (const auto* failure = std::get_if<Outcome>(&prepared)) return *failure;
+  auto& launch = std::get<Launch>(prepared);
+  log_.hide(launch.secrets);
+  if (!has_mark(::getpid(), job_.run.token)) {
+    log_.note(
+        "RLIMIT_LOCKS has a hard limit here, so if this supervisor is killed, its processes cannot be found");
+  }
+
+  // Last of all: this process may have been frozen since the claim, and the lock may be another run's by now.
+  take_events();
+  if (auto stop = reason_to_stop()) return stop;
+  try {
+    Pipe pipe = make_pipe();
+    launch.process.descriptors = {-1, pipe.write_end.get(), pipe.write_end.get()};
+    worker_ = spawn(launch.process);
+    output_ = std::move(pipe.read_end);
+    ::fcntl(output_.get(), F_SETFL, O_NONBLOCK);
+  } catch (const std::system_error& error) {
+    return Outcome{RunStatus::failed, exit_cannot_execute, error.what()};
+  }
+  tree_alive_ = true;
+  return std::nullopt;
+}
+
+Outcome Supervision::await_verdict() {
+  attend(job_.timeout, [this] { return worker_status_ || reason_to_stop(); });
+  if (worker_status_) return outcome_of(*worker_status_);
+  return reason_to_stop().value_or(Outcome{RunStatus::timed_out, std::nullopt,
+                                           "it ran past its timeout of " + format_duration(job_.timeout)});
+}
+
+std::optional<Outcome> Supervision::reason_to_stop() const {
+  if (stop_signal_ == cancel_signal || lease_.last_answer == Renewal::cancel_requested)
+    return Outcome{RunStatus::cancelled};
+  if (stop_signal_)
+    return Outcome{RunStatus::lost, std::nullopt, "its supervisor got " + signal_name(*stop_signal_)};
+  if (lease_.last_answer == Renewal::lost)
+    return Outcome{RunStatus::lost, std::nullopt, "its lock was taken away"};
+  if (!lease_.over()) return std::nullopt;
+  return Outcome{
+      RunStatus::lost, std::nullopt,
+      "its lease could not be renewed in time" + (lease_.last_error.empty() ? "" : ": " + lease_.last_error)};
+}
+
+// The lock is freed only after this, so no process of one run ever meets the next.
+void Supervision::end_tree() {
+  const auto signal = [this](int number) {
+    signal_tree(job_.run.token, number, Descendants::of_marked_and_mine);
+  };
+  const auto gone = [this] { return !tree_alive_; };
+  if (worker_status_) {
+    attend(time_for_stragglers, gone);
+    if (tree_alive_) log_.note("the command left processes running, which are stopped now");
+  }
+  if (tree_alive_ && !lease_.over()) {
+    signal(SIGTERM);
+    signal(SIGCONT);  // A frozen process cannot act on SIGTERM.
+    attend(job_.kill_after, gone);
+  }
+  for (Duration pause = 10ms; tree_alive_; pause = std::min<Duration>(pause * 2, 1s)) {
+    signal(SIGKILL);
+    wait_readable({signals_.fd()}, pause);
+    take_events();
+  }
+}
+
+void Supervision::attend(Duration limit, const std::function<bool()>& done) {
+  const BootClock::time_point end = BootClock::now() + limit;
+  while (!done() && !lease_.over() && BootClock::now() < end) {
+    timer_.set(std::min(end, lease_.kill_at) - BootClock::now());
+    wait_readable({signals_.fd(), output_.get(), lease_keeper_.fd(), timer_.fd()});
+    copy_output();
+    take_events();
+  }
+}
+
+void Supervision::take_events() {
+  lease_ = lease_keeper_.status();
+  while (const auto signal = signals_.next()) {
+    if (*signal != SIGCHLD && !stop_signal_) stop_signal_ = signal;
+  }
+  // Orphans are handed to a subreaper, so having no child means that the whole tree is gone.
+  pid_t child = 0;
+  for (int status = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+    if (child == worker_) worker_status_ = status;
+  }
+  tree_alive_ = child == 0;
+}
+
+bool Supervision::copy_output() {
+  std::array<char, 65536> buffer;
+  const ssize_t count = output_ ? ::read(output_.get(), buffer.data(), buffer.size()) : -1;
+  if (count == 0) output_ = {};
+  if (count > 0) log_.append({buffer.data(), static_cast<std::size_t>(count)});
+  return count > 0;
+}
+
+}  // namespace freshet

@@ -1,0 +1,53 @@
+// One worker process from its start until nothing of it is left, whichever ends it: its own exit, the
+// timeout, a cancel, or the lease.
+#pragma once
+
+#include <csignal>
+#include <functional>
+#include <optional>
+
+#include "dispatch/job.h"
+#include "dispatch/lease_keeper.h"
+#include "dispatch/run_log.h"
+#include "os/process.h"
+
+namespace freshet {
+
+// Asks a supervisor to cancel its run. SIGTERM would not do: a host that shuts down sends that, and its runs
+// must be retried.
+inline constexpr int cancel_signal = SIGUSR1;
+
+class Supervision {
+ public:
+  Supervision(const Job& job, SignalQueue& signals, LeaseKeeper& lease, RunLog& log)
+      : job_{job}, signals_{signals}, lease_keeper_{lease}, log_{log} {}
+
+  // The calling process must be a subreaper, with no other children.
+  Outcome run();
+
+ private:
+  std::optional<Outcome> start_worker();
+  Outcome await_verdict();
+  void end_tree();
+
+  // Copies output, reaps children and hears signals until `done`, the lease's end, or `limit`.
+  void attend(Duration limit, const std::function<bool()>& done);
+  void take_events();
+  bool copy_output();
+  [[nodiscard]] std::optional<Outcome> reason_to_stop() const;
+
+  const Job& job_;
+  SignalQueue& signals_;
+  LeaseKeeper& lease_keeper_;
+  RunLog& log_;
+
+  Timer timer_;
+  LeaseStatus lease_;
+  Descriptor output_;
+  pid_t worker_ = 0;
+  std::optional<int> worker_status_;
+  bool tree_alive_ = false;
+  std::optional<int> stop_signal_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,113 @@
+#include "dispatch/supervisor.h"
+
+#include <spdlog/spdlog.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <limits>
+
+#include "dispatch/supervision.h"
+#include "dispatch/ticket.h"
+#include "os/process_tree.h"
+
+namespace freshet {
+namespace {
+
+constexpr int ticket_descriptor = 3;
+
+// In memory, and of any size: writing to a pipe could block the daemon.
+Descriptor as_file(const std::string& bytes) {
+  Descriptor file = Descriptor::checked(::memfd_create("job", MFD_CLOEXEC), "cannot pass a job");
+  write_all(file, bytes);
+  ::lseek(file.get(), 0, SEEK_SET);
+  return file;
+}
+
+// With the disk and the database both failing there is nothing left to do but keep trying the database.
+void try_disk(RunLog& log, const std::function<void()>& write) {
+  try {
+    write();
+  } catch (const std::system_error& error) {
+    log.note(fmt::format("the outcome cannot be kept on disk: {}", error.what()));
+  }
+}
+
+// After two leases this gives up, and leaves the ticket to the next daemon or `freshet run` on this host.
+void report(const Job& job, const Ticket& ticket, const KeptOutcome& kept, RunLog& log,
+            SignalQueue& signals) {
+  try_disk(log, [&] { ticket.write_outcome(kept); });
+  const BootClock::time_point give_up = BootClock::now() + 2 * job.lease;
+  for (bool first = true; BootClock::now() < give_up; first = false) {
+    try {
+      Database database = connect_for(job);
+      if (deliver(database, job.run, kept) != Recorded::unknown_run) ticket.remove();
+      return;
+    } catch (const DatabaseError&) {
+      if (first) try_disk(log, [&] { ticket.flush_to_disk(); });
+    }
+    if (wait_readable({signals.fd()}, pause_before_retrying(job.lease)) && signals.next() == SIGTERM) return;
+  }
+}
+
+}  // namespace
+
+pid_t start_supervisor(const Job& job) {
+  const Ticket ticket = Ticket::create(job.database.state_dir, job.run);
+  try {
+    const Descriptor input = as_file(encode_job(job));
+    // Our own image, even if an upgrade has replaced the file. The last arguments are for people reading
+    // `ps`.
+    const pid_t supervisor = spawn(
+        {.program = "/proc/self/exe",
+         .arguments = {"freshet", std::string{supervise_command}, job.load.text(), to_string(job.run.id)},
+         .environment = current_environment(),
+         .folder = ".",
+         .descriptors = {input.get(), -1, -1, ticket.fd()},
+         .blocked_signals = {cancel_signal, SIGTERM, SIGINT, SIGHUP},
+         .mark = job.run.token});
+    try {
+      ticket.write_supervisor(supervisor);
+    } catch (const std::system_error& error) {
+      spdlog::warn("{} run {}: a cancel will wait for its next renewal: {}", job.load.text(),
+                   to_string(job.run.id), error.what());
+    }
+    return supervisor;
+  } catch (const std::system_error&) {
+    ticket.remove();
+    throw;
+  }
+}
+
+void supervise() {
+  SignalQueue signals{SIGCHLD, cancel_signal, SIGTERM, SIGINT, SIGHUP};
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  ::prctl(PR_SET_NAME, "freshet-run");
+  if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) throw_errno("cannot adopt orphans");
+
+  const Descriptor input{STDIN_FILENO};
+  if (::isatty(input.get()) != 0) throw std::invalid_argument{"supervise is for freshet's own use"};
+  const Job job = decode_job(read_up_to(input, std::numeric_limits<std::size_t>::max()));
+  const Ticket ticket = Ticket::inherit(job.database.state_dir, job.run, Descriptor{ticket_descriptor});
+  RunLog log{log_path(job.database.state_dir, job.load, job.run.id), job.max_log_bytes};
+  LeaseKeeper lease{job};
+
+  Outcome outcome = Supervision{job, signals, lease, log}.run();
+  log.finish();
+  if (!log.problem().empty()) {
+    outcome.reason +=
+        fmt::format("{}its log is incomplete: {}", outcome.reason.empty() ? "" : "; ", log.problem());
+  }
+  report(job, ticket, {outcome, host_now()}, log, signals);
+}
+
+void forward_cancel(const fs::path& state_dir, RunKey run) {
+  const auto ticket = Ticket::find(state_dir, run);
+  // The mark proves that the pid has not passed to another process.
+  if (const auto supervisor = ticket ? ticket->supervisor() : std::nullopt;
+      supervisor && has_mark(*supervisor, run.token)) {
+    ::kill(*supervisor, cancel_signal);
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,24 @@
+// The supervisor: one small detached process for each run. It owns the lease, the timeout, the log and the
+// outcome, which is why the daemon can be restarted, upgraded or killed while loads run.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string_view>
+
+#include "dispatch/job.h"
+
+namespace freshet {
+
+// The hidden command that `start_supervisor` runs, and that must call `supervise`.
+inline constexpr std::string_view supervise_command = "supervise";
+
+pid_t start_supervisor(const Job& job);
+
+// The supervisor's main.
+void supervise();
+
+// Tells the run's supervisor at once, if it is on this host. Elsewhere it hears at its next renewal.
+void forward_cancel(const fs::path& state_dir, RunKey run);
+
+}  // namespace freshet

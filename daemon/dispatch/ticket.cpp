@@ -1,0 +1,114 @@
+#include "dispatch/ticket.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <sstream>
+
+namespace freshet {
+namespace {
+
+fs::path folder_of(const fs::path& state_dir) { return state_dir / "running"; }
+
+fs::path path_of(const fs::path& state_dir, RunKey run) {
+  return folder_of(state_dir) / fmt::format("{}-{}", to_string(run.id), run.token);
+}
+
+}  // namespace
+
+Ticket::Ticket(const fs::path& state_dir, RunKey run, Descriptor file)
+    : path_{path_of(state_dir, run)}, run_{run}, file_{std::move(file)} {}
+
+Ticket Ticket::create(const fs::path& state_dir, RunKey run) {
+  fs::create_directories(folder_of(state_dir));
+  const fs::path unlocked = folder_of(state_dir) / fmt::format("new-{}", run.token);
+  Ticket ticket{state_dir, run, open_file(unlocked, O_RDWR | O_CREAT | O_EXCL | O_APPEND)};
+  lock_file(ticket.file_);
+  fs::rename(unlocked, ticket.path_);
+  return ticket;
+}
+
+Ticket Ticket::inherit(const fs::path& state_dir, RunKey run, Descriptor file) {
+  // A worker that held the lock would make a dead supervisor look alive.
+  if (::fcntl(file.get(), F_SETFD, FD_CLOEXEC) != 0) throw_errno("the supervisor has no ticket");
+  return {state_dir, run, std::move(file)};
+}
+
+std::optional<Ticket> Ticket::find(const fs::path& state_dir, RunKey run) {
+  Descriptor file{::open(path_of(state_dir, run).c_str(), O_RDONLY | O_CLOEXEC)};
+  if (!file) return std::nullopt;
+  return Ticket{state_dir, run, std::move(file)};
+}
+
+std::vector<RunKey> Ticket::list(const fs::path& state_dir) {
+  std::vector<RunKey> runs;
+  std::error_code none_yet;
+  for (const auto& entry : fs::directory_iterator{folder_of(state_dir), none_yet}) {
+    std::int64_t id = 0;
+    char dash = 0;
+    std::int64_t token = 0;
+    if (std::istringstream{entry.path().filename()} >> id >> dash >> token)
+      runs.push_back({RunId{id}, token});
+  }
+  return runs;
+}
+
+void Ticket::write_supervisor(pid_t supervisor) const {
+  write_all(file_, fmt::format("pid {}\n", supervisor));
+}
+
+void Ticket::write_outcome(const KeptOutcome& kept) const {
+  const auto& [status, exit_code, reason] = kept.outcome;
+  std::string line = fmt::format("outcome {} {} {} {}", format_utc(kept.ended), to_string(status),
+                                 exit_code ? std::to_string(*exit_code) : "-", reason);
+  std::ranges::replace(line, '\n', ' ');
+  write_all(file_, line + "\n");
+}
+
+void Ticket::flush_to_disk() const {
+  if (::fsync(file_.get()) != 0 || ::fsync(open_file(path_.parent_path(), O_RDONLY).get()) != 0) {
+    throw_errno("cannot flush " + path_.string());
+  }
+}
+
+void Ticket::remove() const { ::unlink(path_.c_str()); }
+
+std::optional<std::string> Ticket::fact(const std::string& name) const {
+  std::array<char, 16384> buffer;
+  const ssize_t size = ::pread(file_.get(), buffer.data(), buffer.size(), 0);
+  std::istringstream lines{std::string{buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))}};
+  // A line without its end was cut short by a crash.
+  for (std::string line; std::getline(lines, line) && !lines.eof();) {
+    if (line.starts_with(name + " ")) return line.substr(name.size() + 1);
+  }
+  return std::nullopt;
+}
+
+std::optional<pid_t> Ticket::supervisor() const {
+  pid_t process = 0;
+  std::istringstream{fact("pid").value_or("")} >> process;
+  return process > 1 ? std::optional{process} : std::nullopt;
+}
+
+std::optional<KeptOutcome> Ticket::outcome() const {
+  std::istringstream words{fact("outcome").value_or("")};
+  std::string when;
+  std::string status;
+  std::string exit_code;
+  words >> when >> status >> exit_code >> std::ws;
+  const auto ended = parse_rfc3339(when);
+  if (!ended || exit_code.empty()) return std::nullopt;
+  KeptOutcome kept{{parse_run_status(status)}, *ended};
+  if (exit_code != "-") kept.outcome.exit_code = std::stoi(exit_code);
+  std::getline(words, kept.outcome.reason);
+  return kept;
+}
+
+Recorded deliver(Database& database, RunKey run, const KeptOutcome& kept) {
+  return finish_run(database, run, kept.outcome, std::max(host_now() - kept.ended, Duration{0}));
+}
+
+}  // namespace freshet

@@ -1,0 +1,61 @@
+// A run's ticket: the file running/<run>-<token> in the state folder, from its start until its outcome is in
+// the database. The supervisor holds a flock on it, so a ticket that can be locked has no supervisor, whether
+// that was killed or the host has rebooted. And an outcome that cannot be delivered waits in it.
+//
+// Later releases must read it. It has a line for each fact, and a reader skips those that it does not know:
+//   pid 4242
+//   outcome 2027-01-05T10:00:03.120000Z failed 3 exit code 3
+// (when, status, exit code or "-", reason).
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <vector>
+
+#include "control/locks.h"
+#include "os/file.h"
+
+namespace freshet {
+
+struct KeptOutcome {
+  Outcome outcome;
+  Instant ended;  // By the host's clock.
+};
+
+class Ticket {
+ public:
+  // Locked from the moment that it exists.
+  static Ticket create(const fs::path& state_dir, RunKey run);
+  static Ticket inherit(const fs::path& state_dir, RunKey run, Descriptor file);
+
+  // Nothing if the run is not on this host, has not started, or is over.
+  static std::optional<Ticket> find(const fs::path& state_dir, RunKey run);
+  static std::vector<RunKey> list(const fs::path& state_dir);
+
+  // True if nobody holds it; then the caller does.
+  [[nodiscard]] bool take_if_abandoned() const { return try_lock_file(file_); }
+
+  void write_supervisor(pid_t supervisor) const;
+  void write_outcome(const KeptOutcome& kept) const;
+  void flush_to_disk() const;
+  void remove() const;
+
+  [[nodiscard]] std::optional<pid_t> supervisor() const;
+  [[nodiscard]] std::optional<KeptOutcome> outcome() const;
+  [[nodiscard]] RunKey run() const { return run_; }
+  [[nodiscard]] int fd() const { return file_.get(); }
+
+ private:
+  Ticket(const fs::path& state_dir, RunKey run, Descriptor file);
+  [[nodiscard]] std::optional<std::string> fact(const std::string& name) const;
+
+  fs::path path_;
+  RunKey run_;
+  Descriptor file_;
+};
+
+// Hands a kept outcome to the database.
+[[nodiscard]] Recorded deliver(Database& database, RunKey run, const KeptOutcome& kept);
+
+}  // namespace freshet

@@ -1,0 +1,54 @@
+#include "master/folder_watch.h"
+
+#include <spdlog/spdlog.h>
+
+#include "master/reload.h"
+
+namespace freshet {
+namespace {
+
+// Half of a file can be valid YAML with half of the loads. A change counts once it has stood still this long.
+constexpr Duration time_to_settle = 500ms;
+
+}  // namespace
+
+BootClock::time_point FolderWatch::next_look(const Mirror& mirror) const {
+  if (forced_ || !last_look_ || !mirror.config()) return {};
+  return *last_look_ + (unsettled_hash_.empty() ? mirror.config()->contract.poll_interval : time_to_settle);
+}
+
+bool FolderWatch::look(Database& database, const Mirror& mirror) {
+  if (BootClock::now() < next_look(mirror)) return false;
+  const Sources sources = read_sources(path_);
+  const std::string hash = sources.hash();
+  const bool starting = !last_look_ || !mirror.config();
+  const bool changed = forced_ || folder_has_changed(database, path_, hash);
+  const bool publishing = changed && (forced_ || starting || hash == unsettled_hash_);
+
+  if (publishing) {
+    publish_and_log(database, sources);
+  } else if (starting && mirror.config()) {
+    spdlog::info(
+        "{} holds nothing new, so config {:.12} stays active; `freshet reload` publishes it all the same",
+        path_.string(), mirror.config()->hash);
+    if (const std::string& problems = mirror.overview().config_problems; !problems.empty()) {
+      spdlog::error("the last reload was refused: {}", problems.substr(0, problems.find('\n')));
+    }
+  }
+  forced_ = false;
+  unsettled_hash_ = changed && !publishing ? hash : "";
+  last_look_ = BootClock::now();
+  return publishing;
+}
+
+void FolderWatch::publish_and_log(Database& database, const Sources& sources) {
+  const Reloaded reloaded = publish(database, path_, sources);
+  for (const Diagnostic& diagnostic : reloaded.diagnostics) {
+    spdlog::log(diagnostic.severity == Severity::error ? spdlog::level::err : spdlog::level::warn, "{} ({})",
+                (sources.folder / "").string() + headline(diagnostic), diagnostic.suggestion);
+  }
+  spdlog::log(has_errors(reloaded.diagnostics) ? spdlog::level::err : spdlog::level::info, "{}",
+              reloaded.summary);
+}
+
+}  // namespace freshet

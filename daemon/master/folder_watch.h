@@ -1,0 +1,32 @@
+// The daemon's eye on its own config folder: it publishes the folder when it changes, and only then.
+#pragma once
+
+#include <string>
+
+#include "control/mirror.h"
+#include "os/wait.h"
+
+namespace freshet {
+
+class FolderWatch {
+ public:
+  explicit FolderWatch(fs::path path) : path_{std::move(path)} {}
+
+  // The next look publishes the folder, changed or not.
+  void request_reload() { forced_ = true; }
+
+  // Reads the folder if that is due. True if it published, or tried to.
+  bool look(Database& database, const Mirror& mirror);
+
+  [[nodiscard]] BootClock::time_point next_look(const Mirror& mirror) const;
+
+ private:
+  void publish_and_log(Database& database, const Sources& sources);
+
+  fs::path path_;
+  bool forced_ = false;
+  std::optional<BootClock::time_point> last_look_;
+  std::string unsettled_hash_;  // Of a change that has been seen once.
+};
+
+}  // namespace freshet

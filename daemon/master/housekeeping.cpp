@@ -1,0 +1,29 @@
+#include "master/housekeeping.h"
+
+#include <algorithm>
+
+#include "control/configs.h"
+#include "control/daemons.h"
+#include "control/runs.h"
+#include "dispatch/recovery.h"
+#include "dispatch/run_log.h"
+
+namespace freshet {
+
+void Housekeeping::run(Database& database, const Contract& contract) {
+  const BootClock::time_point now = BootClock::now();
+  const auto [runs_kept, logs_kept] = contract.retention;
+  if (!last_delivery_ || now >= *last_delivery_ + contract.poll_interval) {
+    deliver_kept_outcomes(database, state_dir_, runs_kept);
+    last_delivery_ = now;
+  }
+
+  if (last_pruning_ && now < *last_pruning_ + std::min<Duration>({1h, runs_kept, logs_kept})) return;
+  if (prune_runs(database, runs_kept)) return;  // The next tick takes the next batch.
+  prune_configs(database, runs_kept);
+  prune_daemons(database);
+  prune_logs(state_dir_, logs_kept);
+  last_pruning_ = now;
+}
+
+}  // namespace freshet

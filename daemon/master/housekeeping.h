@@ -1,0 +1,25 @@
+// Work that can wait: delivering outcomes that were kept on disk, and pruning old runs, logs and configs.
+#pragma once
+
+#include <optional>
+
+#include "contract/contract.h"
+#include "control/database.h"
+#include "os/wait.h"
+
+namespace freshet {
+
+class Housekeeping {
+ public:
+  explicit Housekeeping(fs::path state_dir) : state_dir_{std::move(state_dir)} {}
+
+  // Does what is due, in pieces small enough not to hold up a start.
+  void run(Database& database, const Contract& contract);
+
+ private:
+  fs::path state_dir_;
+  std::optional<BootClock::time_point> last_delivery_;
+  std::optional<BootClock::time_point> last_pruning_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,107 @@
+#include "master/loop.h"
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <future>
+#include <utility>
+// Boost 1.81's Asio needs <utility> first.
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+
+namespace freshet {
+
+namespace asio = boost::asio;
+using boost::system::error_code;
+
+class Loop::Running {
+ public:
+  Running(Loop& loop, Master& master) : loop_{loop}, master_{master} {}
+
+  void run() {
+    await_signal();
+    tick();
+    io_.run();
+  }
+
+ private:
+  void await_signal() {
+    signals_.async_wait(asio::posix::descriptor_base::wait_read, [this](error_code /*error*/) {
+      while (const auto signal = loop_.signals_.next()) {
+        reload_requested_ = reload_requested_ || *signal == SIGHUP;
+        stopping_ = stopping_ || *signal == SIGTERM || *signal == SIGINT;
+      }
+      await_signal();
+      tick();
+    });
+  }
+
+  void tick() {
+    if (ticking_) {
+      tick_again_ = true;
+      return;
+    }
+    if (stopping_) {
+      io_.stop();
+      return;
+    }
+    ticking_ = true;
+    alarm_.cancel();
+    // Asio would leave a closed descriptor to fall out of epoll by itself, which a duplicate never does.
+    if (database_.is_open()) ::close(database_.release());
+    asio::post(ticker_, [this, reload = std::exchange(reload_requested_, false)] {
+      std::packaged_task<Rest()> task{[&] { return master_.tick(reload); }};
+      task();
+      asio::post(io_, [this, result = task.get_future()]() mutable { rest(result.get()); });
+    });
+  }
+
+  void rest(Rest rest) {
+    ticking_ = false;
+    loop_.last_tick_ = BootClock::now();
+    if (std::exchange(tick_again_, false)) {
+      tick();
+      return;
+    }
+    const auto wake = [this](error_code error) {
+      if (!error) tick();
+    };
+    alarm_.expires_after(rest.until - BootClock::now());
+    alarm_.async_wait(wake);
+    if (rest.database_socket) {
+      database_.assign(rest.database_socket.release());
+      database_.async_wait(asio::posix::descriptor_base::wait_read, wake);
+    }
+  }
+
+  Loop& loop_;
+  Master& master_;
+  asio::io_context io_{1};
+  asio::steady_timer alarm_{io_};
+  asio::posix::stream_descriptor signals_{io_, loop_.signals_.descriptor().duplicate().release()};
+  asio::posix::stream_descriptor database_{io_};
+  asio::thread_pool ticker_{1};
+  bool ticking_ = false;
+  bool tick_again_ = false;
+  bool reload_requested_ = false;
+  bool stopping_ = false;
+};
+
+Loop::Loop() : signals_{SIGTERM, SIGINT, SIGHUP, SIGCHLD} {
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+}
+
+void Loop::run(Master& master) {
+  Running{*this, master}.run();
+  master.shut_down();
+  spdlog::info("stopped; loads that are running carry on, and will be recorded");
+}
+
+// A tick takes milliseconds, or a few deadlines when the database hangs.
+bool Loop::making_progress() const { return BootClock::now() - last_tick_.load() < 1min; }
+
+}  // namespace freshet

@@ -1,0 +1,212 @@
+#include "master/master.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "contract/spelling.h"
+#include "control/daemons.h"
+#include "control/loads.h"
+#include "control/private_postgres.h"
+#include "control/schema.h"
+#include "dispatch/recovery.h"
+#include "os/process.h"
+#include "os/process_tree.h"
+#include "planner/plan.h"
+
+namespace freshet {
+namespace {
+
+// The longest sleep. Each waking reads the change counter, as NOTIFY does not cross a pooler.
+constexpr Duration longest_rest = 3s;
+constexpr Duration rest_after_failure = 1s;
+
+// For supervisors that another process started, whose death no signal announces.
+constexpr Duration adopted_run_check = 500ms;
+
+// Keeps one claim statement, and the spawning that its leases wait for, short.
+constexpr std::size_t most_starts_at_once = 32;
+
+void log_skip(const SkipRequest& request, const Zone& zone) {
+  const auto& missed = request.skip.missed;
+  if (missed.empty()) {
+    spdlog::info("{}: {}", request.load.text(), request.skip.reason);
+  } else {
+    spdlog::warn("{} missed {}, up to {}: {}", request.load.text(), count_of(missed.size(), "slot"),
+                 zone.format(missed.back()), request.skip.reason);
+  }
+}
+
+void log_end(const Run& run, const LoadState& state) {
+  const auto retry = std::ranges::find(state.queue, std::optional{run.slot}, &QueuedTry::slot);
+  const Instant finished = run.finished_at.value_or(run.slot);
+  const std::string next =
+      retry != state.queue.end() ? "; retry in " + format_duration(retry->not_before - finished) : "";
+  spdlog::log(run.status == RunStatus::succeeded ? spdlog::level::info : spdlog::level::warn,
+              "{} {} (try {}, {}){}", run.load.text(), describe(run), run.attempt,
+              format_duration(finished - run.started_at.value_or(finished)), next);
+}
+
+}  // namespace
+
+Master::Master(MasterSettings settings)
+    : settings_{std::move(settings)},
+      id_{new_mark()},
+      launcher_{settings_.database, config_folder(settings_.config_path)},
+      folder_{settings_.config_path},
+      housekeeping_{settings_.database.state_dir} {}
+
+Rest Master::tick(bool reload_requested) {
+  reap_children();
+  if (reload_requested) folder_.request_reload();
+  try {
+    Database& database = connected();
+    const Instant wake_at = reconcile(database);
+    const Instant now = mirror_.now();
+    const Duration wait = std::clamp(wake_at, now, now + heartbeat_interval()) - now;
+    const BootClock::time_point until = BootClock::now() + (database.take_notifications() ? 0s : wait);
+    if (!std::exchange(problem_, "").empty()) spdlog::info("the database is back; carrying on");
+    return {held_.empty() ? std::min(until, folder_.next_look(mirror_)) : until,
+            database.socket().duplicate()};
+  } catch (const SchemaMismatch&) {
+    throw;
+  } catch (const NothingToRun&) {
+    throw;
+  } catch (const std::exception& error) {
+    note_failure(error.what());
+    return {BootClock::now() + rest_after_failure};
+  }
+}
+
+void Master::shut_down() {
+  try {
+    if (database_) record_shutdown(*database_, id_);
+  } catch (const DatabaseError& error) {
+    spdlog::warn("monitors will learn of this stop by its silence: {}", error.what());
+  }
+}
+
+Database& Master::connected() {
+  if (database_) return *database_;
+  kill_orphaned_workers(settings_.database.state_dir);
+  if (const PrivatePostgres postgres{settings_.database};
+      settings_.database.is_private() && postgres.crashed()) {
+    spdlog::warn("the private Postgres has crashed");
+    postgres.start();
+  }
+  Database& database = database_.emplace(settings_.database);
+  if (const int applied = migrate(database); applied > 0) {
+    spdlog::info("applied {} to the control schema",
+                 count_of(static_cast<std::size_t>(applied), "migration"));
+  }
+  database.listen();
+  mirror_.distrust();
+  refresh(database);
+  reachable_since_ = mirror_.now();
+  last_heartbeat_ = {};
+  // Before any retry starts: the run that it would repeat may have succeeded.
+  if (const auto& config = mirror_.config()) {
+    deliver_kept_outcomes(database, settings_.database.state_dir, config->contract.retention.runs);
+  }
+  return database;
+}
+
+void Master::note_failure(const std::string& problem) {
+  database_.reset();
+  if (std::exchange(problem_, problem) == problem) return;
+  spdlog::error("{}; nothing starts until that is mended, and freshet keeps trying", problem);
+  settings_.on_change();
+}
+
+Instant Master::reconcile(Database& database) {
+  refresh(database);
+  if (!may_dispatch(database)) return mirror_.now() + rest_after_failure;
+
+  if (folder_.look(database, mirror_)) refresh(database);
+  if (!mirror_.config())
+    throw NothingToRun{"there is no valid config to run; `freshet validate` shows every problem"};
+  const Instant recover_at = recover(database);
+
+  const std::shared_ptr<const ActiveConfig> config = mirror_.config();
+  if (mirror_.now() >= plan_again_at_) dispatch(database, *config);
+  housekeeping_.run(database, config->contract);
+  return std::min(plan_again_at_, recover_at);
+}
+
+void Master::refresh(Database& database) {
+  if (!mirror_.refresh(database)) return;
+  plan_again_at_ = Instant::min();
+  for (const Run& run : mirror_.just_ended()) log_end(run, mirror_.states().at(run.load));
+  settings_.on_change();
+}
+
+// A break in dispatching that is longer than the poll interval is downtime, so beats must come closer than
+// that.
+Duration Master::heartbeat_interval() const {
+  return mirror_.config() ? std::min(longest_rest, mirror_.config()->contract.poll_interval / 3)
+                          : longest_rest;
+}
+
+bool Master::may_dispatch(Database& database) {
+  const std::string held = clock_guard_.check(mirror_.now(), mirror_.clock_skew(), BootClock::now());
+  const bool changed = held.empty() != held_.empty();
+  held_ = held;
+  if (changed || BootClock::now() >= last_heartbeat_ + heartbeat_interval() / 2) {
+    const Duration longest_break = mirror_.config() ? mirror_.config()->contract.poll_interval : 0s;
+    awake_since_ = record_heartbeat(database, {id_, settings_.config_path, held_}, longest_break);
+    last_heartbeat_ = BootClock::now();
+  }
+  if (changed) {
+    if (held_.empty()) spdlog::info("the clock can be trusted again; carrying on");
+    if (!held_.empty()) spdlog::error("nothing starts: {}", held_);
+    reachable_since_ = mirror_.now();
+    plan_again_at_ = Instant::min();
+    settings_.on_change();
+  }
+  return held_.empty();
+}
+
+Instant Master::recover(Database& database) {
+  Instant look_again = Instant::max();
+  bool freed = false;
+  std::set<std::int64_t> still_own;
+  for (const Lock& lock : mirror_.overview().locks > 0 ? list_locks(database) : std::vector<Lock>{}) {
+    const LockCheck check = recover_lock(database, lock, mirror_.now(), reachable_since_);
+    freed = freed || check.freed;
+    look_again = std::min(look_again, check.look_again.value_or(Instant::max()));
+    if (own_runs_.contains(lock.run.token)) {
+      still_own.insert(lock.run.token);
+    } else if (check.supervised_here) {
+      look_again = std::min(look_again, mirror_.now() + adopted_run_check);
+    }
+  }
+  own_runs_ = std::move(still_own);
+  if (freed) refresh(database);
+  return look_again;
+}
+
+void Master::dispatch(Database& database, const ActiveConfig& config) {
+  const LoadStates& states = mirror_.states();
+  const Plan plan = make_plan(config.contract, states, {mirror_.now(), awake_since_});
+
+  const bool idle = plan.starts.empty() && plan.skips.empty();
+  plan_again_at_ = idle ? plan.wake_at.value_or(Instant::max()) : Instant::min();
+
+  if (!plan.skips.empty()) {
+    std::vector<SkipRequest> skips;
+    skips.reserve(plan.skips.size());
+    for (const auto& [name, skip] : plan.skips) skips.push_back({name, states.at(name).version, skip});
+    for (const SkipRequest& skipped : record_skips(database, std::move(skips))) log_skip(skipped, config.contract.zone);
+  }
+  if (!plan.starts.empty()) {
+    std::vector<LaunchRequest> starts;
+    for (const auto& [name, start] : plan.starts) {
+      if (starts.size() < most_starts_at_once) starts.push_back({&config.contract.at(name), states.at(name).version, start});
+    }
+    for (const Launched& launched : launcher_.launch(database, config.contract, config.hash, mirror_.now(), starts)) {
+      own_runs_.insert(launched.run.token);
+    }
+  }
+}
+
+}  // namespace freshet

@@ -1,0 +1,78 @@
+// One tick of the daemon: look at Postgres, recover what has died, ask the planner, and carry out its
+// decisions.
+//
+// A tick blocks, though never without a deadline, so the loop runs it on a thread of its own. Nothing that it
+// keeps between ticks matters: another daemon, or this one restarted, would decide the same.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <set>
+#include <stdexcept>
+
+#include "control/mirror.h"
+#include "dispatch/launcher.h"
+#include "master/clock_guard.h"
+#include "master/folder_watch.h"
+#include "master/housekeeping.h"
+
+namespace freshet {
+
+struct MasterSettings {
+  DatabaseAddress database;
+  fs::path config_path;             // Absolute.
+  std::function<void()> on_change;  // Called, on the tick's thread, when there is something new to see.
+};
+
+// The daemon's folder is invalid, and there is no last good config to fall back on.
+class NothingToRun : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// What the loop waits for after a tick: this time, or news on this socket.
+struct Rest {
+  BootClock::time_point until;
+  Descriptor database_socket;
+};
+
+class Master {
+ public:
+  explicit Master(MasterSettings settings);
+
+  // Rides out every failure but two, which waiting cannot mend: SchemaMismatch and NothingToRun.
+  Rest tick(bool reload_requested);
+
+  void shut_down();
+
+ private:
+  Database& connected();
+  Instant reconcile(Database& database);
+  void refresh(Database& database);
+  bool may_dispatch(Database& database);
+  Instant recover(Database& database);
+  void dispatch(Database& database, const ActiveConfig& config);
+  void note_failure(const std::string& problem);
+  [[nodiscard]] Duration heartbeat_interval() const;
+
+  MasterSettings settings_;
+  std::int64_t id_;
+  Launcher launcher_;
+  FolderWatch folder_;
+  Housekeeping housekeeping_;
+  ClockGuard clock_guard_;
+
+  std::optional<Database> database_;
+  std::string problem_;  // The failure that was last logged.
+  Instant reachable_since_;
+  Mirror mirror_;
+
+  std::string held_;
+  BootClock::time_point last_heartbeat_;
+  Instant awake_since_;
+  Instant plan_again_at_;
+  std::set<std::int64_t>
+      own_runs_;  // By token. Their supervisors are our children, so SIGCHLD tells of their end.
+};
+
+}  // namespace freshet

@@ -1,0 +1,22 @@
+// Making a config folder the active config.
+//
+// A bad scheduler file changes nothing. A bad load file keeps its own last good version, and blocks nothing
+// else.
+#pragma once
+
+#include <string>
+
+#include "contract/sources.h"
+#include "control/database.h"
+
+namespace freshet {
+
+struct Reloaded {
+  Diagnostics diagnostics;
+  std::string summary;  // One line, for a log or a terminal.
+};
+
+// `sources` were read from `path`, which must be absolute.
+Reloaded publish(Database& database, const fs::path& path, const Sources& sources);
+
+}  // namespace freshet

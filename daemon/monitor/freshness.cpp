@@ -1,0 +1,126 @@
+#include "monitor/freshness.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "planner/plan.h"
+
+namespace freshet {
+namespace {
+
+class Assessor {
+ public:
+  Assessor(const Load& load, const LoadState& state, const Plan& plan, const Zone& zone, Instant now)
+      : load_{load},
+        state_{state},
+        standing_{plan.standings.at(load.name)},
+        decision_{plan.decisions.at(load.name)},
+        zone_{zone},
+        now_{now} {}
+
+  [[nodiscard]] Assessment assess(const std::string& not_dispatching) const {
+    Assessment assessment{load_.name, load_.domain, freshness(), state_.last_success};
+    assessment.running = state_.running();
+    if (!load_.disabled && load_.timetable) assessment.next_slot = load_.timetable->next_after(now_);
+    if (assessment.freshness == Freshness::disabled || assessment.freshness == Freshness::paused) {
+      assessment.reason = reason_of(decision_);
+      return assessment;
+    }
+    assessment.deadline = standing_.deadline;
+
+    std::vector<std::string> clauses;
+    if (assessment.freshness == Freshness::stale) clauses.push_back(breach());
+    if (assessment.freshness == Freshness::at_risk && !failed())
+      clauses.emplace_back("it is unlikely to finish in time");
+    if (const auto& run = state_.last_run; run && failed()) clauses.push_back(describe(*run));
+    clauses.push_back(reason_of(decision_));
+    if (!std::holds_alternative<Hold>(decision_) && !not_dispatching.empty())
+      clauses.push_back(not_dispatching);
+    assessment.reason = fmt::to_string(fmt::join(clauses, "; "));
+    return assessment;
+  }
+
+  // The next instant at which the clock alone changes the state.
+  [[nodiscard]] std::optional<Instant> next_turn() const {
+    std::optional<Instant> next;
+    const auto at_risk_from =
+        standing_.deadline ? std::optional{*standing_.deadline - usual_duration()} : std::nullopt;
+    for (const auto instant : {standing_.owed, standing_.deadline, at_risk_from}) {
+      if (instant >= now_) next = earliest(next, instant);
+    }
+    return next;
+  }
+
+ private:
+  [[nodiscard]] Freshness freshness() const {
+    if (load_.disabled) return Freshness::disabled;
+    if (state_.paused(now_)) return Freshness::paused;
+    const Instant deadline = standing_.deadline.value_or(Instant::max());
+    if (now_ >= deadline) return Freshness::stale;
+    if (owes_a_run() && (failed_since_owed() || likely_finish() > deadline)) return Freshness::at_risk;
+    return state_.last_success ? Freshness::fresh : Freshness::pending;
+  }
+
+  [[nodiscard]] bool owes_a_run() const { return standing_.owed && *standing_.owed <= now_; }
+
+  [[nodiscard]] bool failed() const {
+    return state_.last_run && !state_.running() && state_.last_run->status != RunStatus::succeeded;
+  }
+
+  // A retry that is under way has not lifted the risk yet.
+  [[nodiscard]] bool failed_since_owed() const {
+    const auto& run = state_.last_run;
+    return run && run->started_at >= standing_.owed && (failed() || (state_.running() && run->attempt > 1));
+  }
+
+  [[nodiscard]] Duration usual_duration() const { return state_.typical_duration.value_or(load_.expected); }
+
+  [[nodiscard]] Instant likely_finish() const {
+    const auto& run = state_.last_run;
+    if (!run || !state_.running()) return now_ + usual_duration();
+    const Instant finish = std::max(now_, run->started_at.value_or(now_) + usual_duration());
+    // A run that began before the slot will not count for it: another must follow.
+    return run->started_at >= standing_.owed ? finish : finish + usual_duration();
+  }
+
+  [[nodiscard]] std::string breach() const {
+    if (standing_.deadline_of) return fmt::format("its upstream {} is stale", standing_.deadline_of->text());
+    if (const auto& owed = standing_.owed; owed && *owed + load_.promise.grace <= now_) {
+      return fmt::format("nothing has succeeded since it was due at {}", zone_.format(*owed));
+    }
+    return fmt::format("its data is older than max_age_hours ({})",
+                       format_duration(load_.promise.max_age.value_or(0s)));
+  }
+
+  const Load& load_;
+  const LoadState& state_;
+  const Standing& standing_;
+  const Decision& decision_;
+  const Zone& zone_;
+  Instant now_;
+};
+
+}  // namespace
+
+std::string to_string(Freshness freshness) {
+  constexpr std::array names{"stale", "at_risk", "paused", "pending", "fresh", "disabled"};
+  return names.at(static_cast<std::size_t>(freshness));
+}
+
+Assessments assess(const Contract& contract, const LoadStates& states, Moment moment,
+                   const std::string& not_dispatching) {
+  const Plan plan = make_plan(contract, states, moment);
+  // The minute is a net under whatever drifts without a turn of its own, such as a run that overstays.
+  Assessments result{.valid_until = std::min(plan.wake_at.value_or(Instant::max()), moment.now + 1min)};
+  result.loads.reserve(contract.loads.size());
+  for (const auto& [name, load] : contract.loads) {
+    const Assessor assessor{load, states.at(name), plan, contract.zone, moment.now};
+    result.loads.push_back(assessor.assess(not_dispatching));
+    result.valid_until = std::min(result.valid_until, assessor.next_turn().value_or(Instant::max()));
+  }
+  return result;
+}
+
+}  // namespace freshet

@@ -1,0 +1,95 @@
+#include "monitor/monitor.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "control/schema.h"
+
+namespace freshet {
+namespace {
+
+// With the time for a look, this keeps /metrics under 5 s old.
+constexpr Duration look_every = 4s;
+constexpr Duration least_between_looks = 100ms;
+
+void log_changes(const Assessments* before, const Assessments& after) {
+  for (const Assessment& now : after.loads) {
+    bool was_stale = false;
+    if (before != nullptr) {
+      const auto old = std::ranges::lower_bound(before->loads, now.load, {}, &Assessment::load);
+      was_stale = old != before->loads.end() && old->load == now.load && old->freshness == Freshness::stale;
+    }
+    if (now.freshness == Freshness::stale && !was_stale)
+      spdlog::warn("{} is stale: {}", now.load.text(), now.reason);
+    if (now.freshness != Freshness::stale && was_stale)
+      spdlog::info("{} is {} now", now.load.text(), to_string(now.freshness));
+  }
+}
+
+}  // namespace
+
+Monitor::Monitor(DatabaseAddress address) : address_{std::move(address)}, thread_{[this] { watch(); }} {}
+
+std::shared_ptr<const Observation> Monitor::latest() const {
+  const std::scoped_lock lock{mutex_};
+  return latest_;
+}
+
+bool Monitor::making_progress() const { return BootClock::now() - latest()->made_at_uptime < 1min; }
+
+void Monitor::watch() {
+  for (bool stopping = false; !stopping;) {
+    hurry_.clear();
+    const auto observation = std::make_shared<const Observation>(observe(*latest()));
+    {
+      const std::scoped_lock lock{mutex_};
+      latest_ = observation;
+    }
+    Duration rest = database_ ? look_every : 1s;
+    if (observation->assessments)
+      rest = std::min(rest, observation->assessments->valid_until - observation->made_at);
+    if (wait_readable({stop_.fd(), hurry_.fd()}, std::max(rest, least_between_looks))) {
+      stopping =
+          wait_readable({stop_.fd()}, observation->made_at_uptime + least_between_looks - BootClock::now());
+    }
+  }
+}
+
+Observation Monitor::observe(const Observation& previous) {
+  Observation observation{.database_problem = ""};
+  bool changed = false;
+  try {
+    if (!database_) {
+      require_current_schema(database_.emplace(address_));
+      mirror_.distrust();
+    }
+    changed = mirror_.refresh(*database_);
+  } catch (const std::exception& error) {
+    database_.reset();
+    observation.database_problem = error.what();
+  }
+
+  const Moment moment = mirror_.moment();
+  observation.made_at = moment.now;
+  observation.made_at_uptime = BootClock::now();
+  observation.overview = mirror_.overview();
+  observation.clock_skew = mirror_.clock_skew();
+  observation.config = mirror_.config();
+  if (!observation.config) return observation;
+
+  const std::string not_dispatching = why_not_dispatching(observation.overview);
+  const bool still_valid = !changed && previous.assessments && previous.made_at <= moment.now &&
+                           moment.now < previous.assessments->valid_until &&
+                           not_dispatching == why_not_dispatching(previous.overview);
+  if (still_valid) {
+    observation.assessments = previous.assessments;
+  } else {
+    observation.assessments = std::make_shared<const Assessments>(
+        assess(observation.config->contract, mirror_.states(), moment, not_dispatching));
+    log_changes(previous.assessments.get(), *observation.assessments);
+  }
+  return observation;
+}
+
+}  // namespace freshet

@@ -1,0 +1,28 @@
+// What the monitor last saw. It never changes once made, so any thread may read it.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "control/mirror.h"
+#include "monitor/freshness.h"
+
+namespace freshet {
+
+struct Observation {
+  Instant made_at;  // By the database's clock.
+  BootClock::time_point made_at_uptime = BootClock::now();
+
+  // Empty while the database answers. When it does not, the rest is the last that was known, and still ages.
+  std::string database_problem = "the database has not been reached yet";
+
+  Overview overview;
+  Duration clock_skew{};
+  std::shared_ptr<const ActiveConfig> config;  // Null until there is one; then so is `assessments`.
+  std::shared_ptr<const Assessments> assessments;
+};
+
+// Why no daemon is starting loads; empty if one is.
+std::string why_not_dispatching(const Overview& overview);
+
+}  // namespace freshet

@@ -1,0 +1,72 @@
+#include "os/file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <stdexcept>
+
+namespace freshet {
+
+Descriptor open_file(const fs::path& path, int flags) {
+  const std::string doing = "cannot open " + path.string();
+  return Descriptor::checked(::open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR | S_IRGRP), doing);
+}
+
+std::string read_up_to(const Descriptor& input, std::size_t limit) {
+  std::string bytes;
+  std::array<char, 16384> buffer;
+  while (bytes.size() < limit) {
+    const ssize_t count = ::read(input.get(), buffer.data(), std::min(buffer.size(), limit - bytes.size()));
+    if (count == 0) break;
+    if (count > 0) {
+      bytes.append(buffer.data(), static_cast<std::size_t>(count));
+    } else if (errno != EINTR) {
+      throw_errno("cannot read");
+    }
+  }
+  return bytes;
+}
+
+std::string read_file(const fs::path& path, std::size_t limit) {
+  // Without O_NONBLOCK, opening a FIFO would wait for a writer.
+  const Descriptor file = open_file(path, O_RDONLY | O_NONBLOCK);
+  struct stat status {};
+  if (::fstat(file.get(), &status) != 0) throw_errno("cannot read " + path.string());
+  if (!S_ISREG(status.st_mode)) throw std::runtime_error{path.string() + " is not a regular file"};
+  if (static_cast<std::size_t>(status.st_size) > limit) {
+    throw std::runtime_error{fmt::format("{} is too large: it has {} bytes, and the limit is {}",
+                                         path.string(), status.st_size, limit)};
+  }
+  return read_up_to(file, limit);
+}
+
+void write_all(const Descriptor& output, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(output.get(), bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno != EINTR) {
+      throw_errno("cannot write");
+    }
+  }
+}
+
+void lock_file(const Descriptor& file) {
+  while (::flock(file.get(), LOCK_EX) != 0) {
+    if (errno != EINTR) throw_errno("cannot lock a file");
+  }
+}
+
+bool try_lock_file(const Descriptor& file) {
+  if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0) return true;
+  if (errno != EWOULDBLOCK) throw_errno("cannot lock a file");
+  return false;
+}
+
+}  // namespace freshet

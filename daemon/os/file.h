@@ -1,0 +1,30 @@
+// Reading and writing files, with a bound on every read and the path in every error.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "os/descriptor.h"
+
+namespace freshet {
+
+namespace fs = std::filesystem;
+
+// Close-on-exec always. A file that this creates is for its owner and group only.
+Descriptor open_file(const fs::path& path, int flags);
+
+// Reads until the end of the input, or until `limit` bytes have been read.
+std::string read_up_to(const Descriptor& input, std::size_t limit);
+
+// Throws unless `path` is a regular file of at most `limit` bytes.
+std::string read_file(const fs::path& path, std::size_t limit);
+
+void write_all(const Descriptor& output, std::string_view bytes);
+
+// Takes an exclusive flock(2). It lasts until every copy of the descriptor is closed, in any process.
+void lock_file(const Descriptor& file);
+[[nodiscard]] bool try_lock_file(const Descriptor& file);
+
+}  // namespace freshet

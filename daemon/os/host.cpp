@@ -1,0 +1,61 @@
+#include "os/host.h"
+
+#include <malloc.h>
+#include <pwd.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <string_view>
+
+namespace freshet {
+namespace {
+
+template <typename Key, typename Lookup>
+std::optional<Account> look_up(Lookup lookup, Key key) {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> strings{};
+  if (lookup(key, &entry, strings.data(), strings.size(), &found) != 0 || found == nullptr)
+    return std::nullopt;
+  return Account{entry.pw_name, entry.pw_uid, entry.pw_gid};
+}
+
+}  // namespace
+
+std::optional<Account> find_account(const std::string& name) { return look_up(::getpwnam_r, name.c_str()); }
+
+std::optional<Account> find_account(uid_t uid) { return look_up(::getpwuid_r, uid); }
+
+std::string host_name() {
+  utsname system{};
+  ::uname(&system);
+  return system.nodename;
+}
+
+std::string acting_user() {
+  const auto account = find_account(::getuid());
+  const std::string own_name = account ? account->name : std::to_string(::getuid());
+  return environment_variable("SUDO_USER").value_or(own_name) + "@" + host_name();
+}
+
+Environment current_environment() {
+  Environment variables;
+  for (char** entry = ::environ; *entry != nullptr; ++entry) {
+    const std::string_view text{*entry};
+    const auto equals = text.find('=');
+    if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
+}
+
+std::optional<std::string> environment_variable(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+void release_free_memory() { ::malloc_trim(0); }
+
+}  // namespace freshet

@@ -1,0 +1,36 @@
+// Who and where this process is.
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <optional>
+#include <string>
+
+namespace freshet {
+
+using Environment = std::map<std::string, std::string>;
+
+struct Account {
+  std::string name;
+  uid_t uid = 0;
+  gid_t gid = 0;
+};
+
+std::optional<Account> find_account(const std::string& name);
+std::optional<Account> find_account(uid_t uid);
+
+std::string host_name();
+
+// "ana@etl-1", for the audit trail. Under sudo it names the person, not root.
+std::string acting_user();
+
+Environment current_environment();
+
+// An empty variable counts as unset.
+std::optional<std::string> environment_variable(const std::string& name);
+
+// Returns freed heap pages to the kernel. Parsing a config needs several times what it keeps.
+void release_free_memory();
+
+}  // namespace freshet

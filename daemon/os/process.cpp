@@ -1,0 +1,141 @@
+#include "os/process.h"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <sstream>
+
+#include "os/process_tree.h"
+
+namespace freshet {
+namespace {
+
+std::vector<char*> pointers_to(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// Copies descriptors above the range that the child will use, so that placing one overwrites no other.
+Descriptor lift(int fd, std::size_t above) {
+  return Descriptor::checked(::fcntl(fd, F_DUPFD_CLOEXEC, static_cast<int>(above)),
+                             "cannot pass a descriptor");
+}
+
+// Runs between fork and exec of a threaded process, so it may not allocate. False leaves errno set.
+bool prepare_child(const Spawn& request, const std::vector<Descriptor>& descriptors, pid_t parent) {
+  sigset_t blocked;
+  ::sigemptyset(&blocked);
+  for (const int signal : request.blocked_signals) ::sigaddset(&blocked, signal);
+  for (int signal = 1; signal < NSIG; ++signal) static_cast<void>(std::signal(signal, SIG_DFL));
+  if (::setsid() < 0 || ::sigprocmask(SIG_SETMASK, &blocked, nullptr) != 0) return false;
+
+  int next = 0;
+  for (const Descriptor& descriptor : descriptors) {
+    if (::dup2(descriptor.get(), next++) < 0) return false;
+  }
+  // Ours are close-on-exec already. This covers those of libraries, on kernels from 5.11.
+  ::close_range(static_cast<unsigned>(next), ~0U, CLOSE_RANGE_CLOEXEC);
+
+  if (request.mark) mark_this_process(*request.mark);
+  if (::chdir(request.folder.c_str()) != 0) return false;
+  if (const auto& account = request.account) {
+    if (::setgroups(0, nullptr) != 0 || ::setgid(account->gid) != 0 || ::setuid(account->uid) != 0)
+      return false;
+  }
+  return !request.dies_with_parent || (::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && ::getppid() == parent);
+}
+
+}  // namespace
+
+pid_t spawn(const Spawn& request) {
+  std::vector<std::string> arguments = request.arguments;
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : request.environment)
+    variables.emplace_back(name).append("=").append(value);
+  const std::vector<char*> argv = pointers_to(arguments);
+  const std::vector<char*> envp = pointers_to(variables);
+
+  const std::size_t count = request.descriptors.size();
+  const Descriptor null = open_file("/dev/null", O_RDWR);
+  std::vector<Descriptor> descriptors;
+  descriptors.reserve(count);
+  for (const int fd : request.descriptors) descriptors.push_back(lift(fd < 0 ? null.get() : fd, count));
+
+  // A successful exec closes this pipe; a failure sends its errno through it.
+  Pipe failure = make_pipe();
+  failure.write_end = lift(failure.write_end.get(), count);
+
+  const pid_t parent = ::getpid();
+  const pid_t child = ::fork();
+  if (child < 0) throw_errno("cannot start " + request.program.string());
+  if (child == 0) {
+    if (prepare_child(request, descriptors, parent))
+      ::execve(request.program.c_str(), argv.data(), envp.data());
+    const int error = errno;
+    [[maybe_unused]] const ssize_t sent = ::write(failure.write_end.get(), &error, sizeof error);
+    ::_exit(127);
+  }
+
+  failure.write_end = {};
+  const std::string report = read_up_to(failure.read_end, sizeof(int));
+  if (report.empty()) return child;
+  wait_for_child(child);
+  const std::string doing = "cannot start " + request.program.string();
+  std::memcpy(&errno, report.data(), report.size());
+  throw_errno(doing);
+}
+
+std::optional<fs::path> find_program(const std::string& name, const std::string& search_path,
+                                     const fs::path& folder) {
+  std::error_code unreadable;
+  if (name.find('/') != std::string::npos) {
+    // Even if it is not executable: exec's own error says more than "not found" would.
+    return fs::exists(folder / name, unreadable) ? std::optional{folder / name} : std::nullopt;
+  }
+  std::istringstream entries{search_path};
+  for (std::string entry; std::getline(entries, entry, ':');) {
+    const fs::path candidate = folder / entry / name;
+    if (fs::is_regular_file(candidate, unreadable) && ::access(candidate.c_str(), X_OK) == 0)
+      return candidate;
+  }
+  return std::nullopt;
+}
+
+int wait_for_child(pid_t child) {
+  int status = 0;
+  while (::waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) throw_errno("cannot wait for a child process");
+  }
+  return status;
+}
+
+Captured run_captured(Spawn request) {
+  Pipe output = make_pipe();
+  request.descriptors.at(1) = request.descriptors.at(2) = output.write_end.get();
+  const pid_t child = spawn(request);
+  output.write_end = {};
+  std::string text = read_up_to(output.read_end, 65536);
+  output.read_end = {};
+  return {wait_for_child(child) == 0, std::move(text)};
+}
+
+void reap_children() {
+  while (::waitpid(-1, nullptr, WNOHANG) > 0) {
+  }
+}
+
+Descriptor watch_process(pid_t process) {
+  return Descriptor{static_cast<int>(::syscall(SYS_pidfd_open, process, 0))};
+}
+
+}  // namespace freshet

@@ -1,0 +1,177 @@
+#include "planner/decide.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace freshet {
+namespace {
+
+// Bounds one decision after a very long outage. The next decision takes the next batch.
+constexpr std::size_t most_missed_at_once = 1'000;
+
+class Decider {
+ public:
+  Decider(const Load& load, const Situation& situation)
+      : load_{load},
+        state_{situation.states.at(load.name)},
+        situation_{situation},
+        contract_{situation.contract},
+        now_{situation.moment.now},
+        due_{due_slots()},
+        next_slot_{load.timetable ? load.timetable->next_after(std::max(now_, state_.handled_through))
+                                  : std::nullopt} {}
+
+  [[nodiscard]] Decision decide() const {
+    if (auto skip = slots_to_miss()) return *skip;
+    if (auto skip = retries_to_drop()) return *skip;
+    if (auto hold = obstacle()) return *hold;
+
+    const auto ready = std::ranges::find_if(
+        state_.queue, [&](const QueuedTry& queued) { return queued.not_before <= now_; });
+    if (ready != state_.queue.end()) return start_queued(*ready);
+
+    // What is left in the queue is retries that are backing off.
+    const auto retry = std::ranges::min_element(state_.queue, {}, &QueuedTry::not_before);
+    const bool in_order =
+        keeps_every_slot() && std::ranges::count(state_.queue, Origin::schedule, &QueuedTry::origin) > 0;
+    if (!due_.empty() && !in_order) return start_slot(due_.front());
+    if (retry != state_.queue.end())
+      return hold(fmt::format("{} is due at {}", name_of(*retry), at(retry->not_before)));
+    return hold(idle_reason());
+  }
+
+ private:
+  [[nodiscard]] std::string at(Instant instant) const { return contract_.zone.format(instant); }
+  [[nodiscard]] bool keeps_every_slot() const { return load_.timetable && load_.catch_up == CatchUp::all; }
+  [[nodiscard]] std::size_t slots_kept() const {
+    return keeps_every_slot() ? static_cast<std::size_t>(load_.catch_up_limit) : 1;
+  }
+
+  [[nodiscard]] std::string name_of(const QueuedTry& queued) const {
+    return fmt::format("retry {} of {}", queued.attempt - 1, contract_.retry.retries);
+  }
+
+  [[nodiscard]] Hold hold(std::string reason) const {
+    Hold held{std::move(reason), next_slot_};
+    for (const QueuedTry& queued : state_.queue) {
+      if (queued.not_before > now_) held.until = earliest(held.until, queued.not_before);
+    }
+    if (state_.pause && state_.paused(now_)) held.until = earliest(held.until, state_.pause->until);
+    return held;
+  }
+
+  [[nodiscard]] std::vector<Instant> due_slots() const {
+    if (load_.timetable)
+      return load_.timetable->slots(state_.handled_through, now_, slots_kept() + most_missed_at_once);
+    std::optional<Instant> newest;
+    for (const LoadName& upstream : load_.after)
+      newest = std::max(newest, situation_.states.at(upstream).last_landing);
+    if (newest && *newest > state_.handled_through) return {*newest};
+    return {};
+  }
+
+  [[nodiscard]] std::optional<Skip> slots_to_miss() const {
+    if (load_.timetable && load_.catch_up == CatchUp::none) {
+      const auto on_time =
+          std::ranges::lower_bound(due_, situation_.moment.awake_since - contract_.poll_interval);
+      if (on_time != due_.begin()) {
+        return Skip{.missed = {due_.begin(), on_time},
+                    .reason = "no daemon was running, and catch_up is none"};
+      }
+    }
+    if (due_.size() <= slots_kept()) return std::nullopt;
+    return Skip{.missed = {due_.begin(), due_.end() - static_cast<std::ptrdiff_t>(slots_kept())},
+                .reason = keeps_every_slot()
+                              ? fmt::format("more than {} slots were due (catch_up_limit)", slots_kept())
+                              : "a newer slot was due before this one could start"};
+  }
+
+  [[nodiscard]] std::optional<Skip> retries_to_drop() const {
+    for (const QueuedTry& queued : state_.queue) {
+      if (queued.attempt == 1) continue;
+      if (queued.attempt - 1 > contract_.retry.retries) {
+        return Skip{.dropped = {queued.id}, .reason = "the retry policy no longer allows this retry"};
+      }
+      if (!keeps_every_slot() && !due_.empty() && due_.back() > queued.slot) {
+        return Skip{.dropped = {queued.id},
+                    .reason = fmt::format("the slot of {} replaces {}", at(due_.back()), name_of(queued))};
+      }
+    }
+    return std::nullopt;
+  }
+
+  // What stops any run of the load from starting, whoever asked for it.
+  [[nodiscard]] std::optional<Hold> obstacle() const {
+    if (const auto& pause = state_.pause; pause && state_.paused(now_)) {
+      return hold(fmt::format("paused by {}{}: {}", pause->by,
+                              pause->until ? " until " + at(*pause->until) : "", pause->reason));
+    }
+    if (const auto& run = state_.last_run; run && state_.running()) {
+      return hold(
+          fmt::format("run {} has been running on {} since {}{}", to_string(run->id), run->host,
+                      at(run->started_at.value_or(run->slot)),
+                      due_.empty() ? "" : fmt::format("; the slot of {} waits for it", at(due_.front()))));
+    }
+    if (!load_.work)
+      return hold(fmt::format("it cannot run without a valid load file, {}.yml", load_.name.text()));
+    return std::nullopt;
+  }
+
+  [[nodiscard]] Start start_queued(const QueuedTry& queued) const {
+    return {queued.origin,     queued.slot,
+            queued.attempt,    queued.id,
+            queued.not_before, queued.attempt == 1 ? "a trigger is due" : name_of(queued) + " is due"};
+  }
+
+  [[nodiscard]] Decision start_slot(Instant slot) const {
+    const std::string what = load_.timetable ? "the slot of " + at(slot) : "the upstream data of " + at(slot);
+    for (const LoadName& upstream : load_.after) {
+      if (const auto why = waits_for(upstream, slot)) {
+        return hold(fmt::format("{} waits for {}, which {}", what, upstream.text(), *why));
+      }
+    }
+    return Start{.slot = slot, .due = slot, .reason = what + " is due"};
+  }
+
+  [[nodiscard]] std::optional<std::string> waits_for(const LoadName& upstream, Instant slot) const {
+    const bool running = situation_.states.at(upstream).running();
+    if (!load_.timetable) return running ? std::optional{"is running"} : std::nullopt;
+    if (const auto& disabled = contract_.at(upstream).disabled) return "is disabled: " + disabled->reason;
+    const auto blocks_from = situation_.standings.at(upstream).blocks_from;
+    if (!blocks_from || *blocks_from > slot) return std::nullopt;
+    return running ? "is running" : "has not succeeded yet";
+  }
+
+  [[nodiscard]] std::string idle_reason() const {
+    if (load_.timetable)
+      return next_slot_ ? "the next slot is " + at(*next_slot_) : "its schedule has no more slots";
+    for (const LoadName& upstream : load_.after) {
+      if (const auto& disabled = contract_.at(upstream).disabled) {
+        return fmt::format("its upstream {} is disabled: {}", upstream.text(), disabled->reason);
+      }
+    }
+    return "it runs when an upstream lands";
+  }
+
+  const Load& load_;
+  const LoadState& state_;
+  const Situation& situation_;
+  const Contract& contract_;
+  Instant now_;
+  std::vector<Instant> due_;  // Oldest first.
+  std::optional<Instant> next_slot_;
+};
+
+}  // namespace
+
+const std::string& reason_of(const Decision& decision) {
+  return std::visit([](const auto& kind) -> const std::string& { return kind.reason; }, decision);
+}
+
+Decision decide(const Load& load, const Situation& situation) {
+  if (load.disabled) return Hold{fmt::format("disabled in {}: {}", load.disabled->by, load.disabled->reason)};
+  return Decider{load, situation}.decide();
+}
+
+}  // namespace freshet

@@ -1,0 +1,56 @@
+// What to do about one load now, before capacity is considered. The branch that decides writes the reason.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "contract/contract.h"
+#include "planner/standing.h"
+#include "planner/state.h"
+
+namespace freshet {
+
+struct Start {
+  Origin origin = Origin::schedule;
+  std::optional<Instant> slot;  // Nothing where the slot is the run's own start.
+  int attempt = 1;
+  std::optional<QueueId> from_queue;
+  Instant due;
+  std::string reason;
+};
+
+// Work that will never run. Once it is recorded, the load is decided again.
+struct Skip {
+  std::vector<Instant> missed;
+  std::vector<QueueId> dropped;
+  std::string reason;
+};
+
+struct Hold {
+  std::string reason;
+  std::optional<Instant> until;  // When time alone may change the decision.
+};
+
+using Decision = std::variant<Start, Hold, Skip>;
+
+const std::string& reason_of(const Decision& decision);
+
+struct Moment {
+  Instant now;
+  // Since when some daemon has been dispatching without a break. It tells a slot that is late because of
+  // downtime from one that is waiting its turn.
+  Instant awake_since;
+};
+
+struct Situation {
+  const Contract& contract;
+  const LoadStates& states;
+  const Standings& standings;
+  Moment moment;
+};
+
+Decision decide(const Load& load, const Situation& situation);
+
+}  // namespace freshet

@@ -1,0 +1,64 @@
+#include "planner/standing.h"
+
+#include <algorithm>
+
+namespace freshet {
+namespace {
+
+// Its slots are its upstreams' landings, which come later than the slots that caused them. So whatever it
+// owes holds every downstream slot, and whatever holds its upstreams holds it.
+void follow_upstreams(const Load& load, const Contract& contract, const Standings& standings,
+                      Standing& standing) {
+  if (standing.owed) standing.blocks_from = Instant::min();
+  for (const LoadName& name : load.after) {
+    if (contract.at(name).disabled) continue;
+    const Standing& upstream = standings.at(name);
+    standing.blocks_from = earliest(standing.blocks_from, upstream.blocks_from);
+    if (earliest(standing.deadline, upstream.deadline) != standing.deadline) {
+      standing.deadline = upstream.deadline;
+      standing.deadline_of = name;
+    }
+  }
+}
+
+// Under `catch_up: all` a success can start after a slot that is itself still to run.
+std::optional<Instant> oldest_unfinished(const Timetable& timetable, const LoadState& state) {
+  auto oldest = timetable.next_after(state.handled_through);
+  if (const auto& run = state.last_run; run && state.running() && run->origin == Origin::schedule)
+    oldest = run->slot;
+  return oldest;
+}
+
+}  // namespace
+
+std::optional<Instant> oldest_owed(const Load& load, const LoadStates& states) {
+  const LoadState& state = states.at(load.name);
+  const Instant covered = std::max(state.counts_from, state.last_success.value_or(Instant::min()));
+  auto owed = state.owed_since;
+  if (load.disabled) return owed;
+  if (load.timetable) return earliest(owed, load.timetable->next_after(covered));
+  for (const LoadName& upstream : load.after) {
+    if (const auto landing = states.at(upstream).last_landing; landing > covered)
+      owed = earliest(owed, landing);
+  }
+  return owed;
+}
+
+Standings assess_standings(const Contract& contract, const LoadStates& states) {
+  Standings standings;
+  for (const LoadName& name : contract.upstreams_first) {
+    const Load& load = contract.at(name);
+    const LoadState& state = states.at(name);
+    Standing standing{.owed = oldest_owed(load, states)};
+    standing.deadline = load.promise.deadline(standing.owed, state.last_success);
+    if (load.timetable) {
+      standing.blocks_from = earliest(standing.owed, oldest_unfinished(*load.timetable, state));
+    } else {
+      follow_upstreams(load, contract, standings, standing);
+    }
+    standings.emplace(name, std::move(standing));
+  }
+  return standings;
+}
+
+}  // namespace freshet

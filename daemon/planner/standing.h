@@ -1,0 +1,31 @@
+// What each load owes, and by when. Dispatch orders its queue by this, and the monitor judges freshness by
+// it.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "contract/contract.h"
+#include "planner/state.h"
+
+namespace freshet {
+
+struct Standing {
+  // The oldest slot, past or future, that no success has started at or after.
+  std::optional<Instant> owed;
+
+  // When the freshness promise breaks, unless a run succeeds first.
+  std::optional<Instant> deadline;
+  std::optional<LoadName> deadline_of;  // Set where that deadline is an upstream's.
+
+  // A downstream slot at or after this must wait for the load.
+  std::optional<Instant> blocks_from;
+};
+
+using Standings = std::map<LoadName, Standing>;
+
+std::optional<Instant> oldest_owed(const Load& load, const LoadStates& states);
+
+Standings assess_standings(const Contract& contract, const LoadStates& states);
+
+}  // namespace freshet

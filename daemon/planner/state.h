@@ -1,0 +1,57 @@
+// What the control database remembers of each load: with the contract and the time, all that the planner
+// sees.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/run.h"
+
+namespace freshet {
+
+enum class QueueId : std::int64_t {};
+
+// A retry, or a trigger, that has not started yet. A due slot is not queued: it follows from the timetable.
+struct QueuedTry {
+  QueueId id{};
+  Origin origin = Origin::schedule;
+  std::optional<Instant> slot;  // Nothing for a trigger's first try, whose slot will be its start.
+  int attempt = 1;
+  Instant not_before;
+};
+
+struct Pause {
+  std::string by;
+  std::string reason;
+  std::optional<Instant> until;
+};
+
+struct LoadState {
+  std::int64_t version = 0;  // A decision holds only while this is unchanged.
+
+  Instant counts_from;      // When the current schedule took effect. Nothing earlier is owed under it.
+  Instant handled_through;  // Every slot up to here has been started, or recorded as missed.
+  // What is owed though the timetable no longer shows it: a slot of an earlier schedule, or an upstream's
+  // landing that later ones have hidden.
+  std::optional<Instant> owed_since;
+
+  std::optional<Instant> last_success;  // When it started, which is how old the data is.
+  std::optional<Instant> last_landing;  // When it finished.
+  std::optional<Duration> typical_duration;
+
+  std::optional<Run> last_run;          // The newest that started; while it is running, it holds the lock.
+  std::vector<std::string> held_pools;  // As claimed, whatever the contract has said since.
+  std::vector<QueuedTry> queue;         // Oldest first.
+  std::optional<Pause> pause;
+
+  [[nodiscard]] bool running() const { return last_run && last_run->status == RunStatus::running; }
+  [[nodiscard]] bool paused(Instant now) const { return pause && (!pause->until || now < *pause->until); }
+};
+
+// Has every load of the contract, and may have loads that have left it and are still running.
+using LoadStates = std::map<LoadName, LoadState>;
+
+}  // namespace freshet

@@ -1,0 +1,23 @@
+// A freshness promise, and the instant at which it breaks.
+//
+// Weekdays at 06:00 with two hours' grace, last loaded on Friday: Monday 06:00 is the first slot that the
+// data lacks, so the deadline is Monday 08:00. The weekend raises no alarm.
+#pragma once
+
+#include <optional>
+
+#include "schedule/time.h"
+
+namespace freshet {
+
+struct Promise {
+  Duration grace{};
+  std::optional<Duration> max_age;
+
+  // `owed` is the oldest slot, past or future, that no success has started at or after.
+  // `last_success` is when the last successful run started. Nothing means that no deadline is in sight.
+  [[nodiscard]] std::optional<Instant> deadline(std::optional<Instant> owed,
+                                                std::optional<Instant> last_success) const;
+};
+
+}  // namespace freshet

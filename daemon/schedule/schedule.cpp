@@ -1,0 +1,77 @@
+#include "schedule/schedule.h"
+
+#include <algorithm>
+
+namespace freshet {
+namespace {
+
+bool includes(Weekdays days, Date date) {
+  return days.test(static_cast<std::size_t>(cctz::get_weekday(date)));
+}
+
+bool matches(const auto& schedule, Date date) { return includes(schedule.days, date); }
+
+bool matches(const Monthly& monthly, Date date) {
+  const bool last_of_month = (date + 1).day() == 1;
+  return date.day() == monthly.day || (last_of_month && date.day() < monthly.day);
+}
+
+bool matches(const Cron& cron, Date date) {
+  if (!cron.months.test(static_cast<std::size_t>(date.month()))) return false;
+  const bool by_number = cron.days_of_month.test(static_cast<std::size_t>(date.day()));
+  const bool by_weekday = includes(cron.weekdays, date);
+  return cron.either_day_matches ? by_number || by_weekday : by_number && by_weekday;
+}
+
+std::optional<TimeOfDay> first_from(const auto& schedule, TimeOfDay from) {
+  const auto time = std::ranges::lower_bound(schedule.times, from);
+  return time == schedule.times.end() ? std::nullopt : std::optional{*time};
+}
+
+std::optional<TimeOfDay> first_from(const Intraday& intraday, TimeOfDay from) {
+  const TimeOfDay end = intraday.window_end + (intraday.window_end < intraday.window_start ? 24h : 0h);
+  const auto steps =
+      (std::max(from - intraday.window_start, 0s) + intraday.interval - 1s) / intraday.interval;
+  const TimeOfDay time = intraday.window_start + steps * intraday.interval;
+  return time <= end ? std::optional{time} : std::nullopt;
+}
+
+std::optional<TimeOfDay> first_from(const Cron& cron, TimeOfDay from) {
+  for (auto time = std::chrono::ceil<std::chrono::minutes>(std::max(from, 0s)); time < 24h; ++time) {
+    if (!cron.hours.test(static_cast<std::size_t>(time / 1h))) {
+      time += 59min - time % 1h;
+    } else if (cron.minutes.test(static_cast<std::size_t>(time % 1h / 1min))) {
+      return time;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool runs_on(const Schedule& schedule, Date date) {
+  return std::visit([date](const auto& type) { return matches(type, date); }, schedule);
+}
+
+std::optional<TimeOfDay> first_time_from(const Schedule& schedule, TimeOfDay from) {
+  return std::visit([from](const auto& type) { return first_from(type, from); }, schedule);
+}
+
+bool runs_on_both_passes(const Schedule& schedule) {
+  if (const auto* intraday = std::get_if<Intraday>(&schedule)) return intraday->interval <= 1h;
+  if (const auto* cron = std::get_if<Cron>(&schedule)) return cron->hours.all();
+  return false;
+}
+
+std::optional<std::chrono::seconds> shortest_step(const Schedule& schedule) {
+  std::optional<std::chrono::seconds> shortest;
+  auto time = first_time_from(schedule, 0s);
+  while (time) {
+    const auto next = first_time_from(schedule, *time + 1s);
+    if (next) shortest = std::min(shortest.value_or(24h), *next - *time);
+    time = next;
+  }
+  return shortest;
+}
+
+}  // namespace freshet

@@ -1,0 +1,67 @@
+// The five schedule types. Each says on which dates, and at which wall-clock times, a load is due;
+// turning that into instants is the timetable's job.
+#pragma once
+
+#include <bitset>
+#include <chrono>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "schedule/zone.h"
+
+namespace freshet {
+
+// A wall-clock reading, as time since midnight. Past 24 h it is the next morning of the same day's window.
+using TimeOfDay = std::chrono::seconds;
+
+using Weekdays = std::bitset<7>;  // Bit 0 is Monday.
+inline constexpr Weekdays every_day{0b1111111};
+
+struct Weekly {
+  Weekdays days;
+  std::vector<TimeOfDay> times;  // Ascending, as in every schedule.
+};
+
+struct Daily {
+  std::vector<TimeOfDay> times;
+  Weekdays days = every_day;
+};
+
+// The window includes both ends. One that ends before it starts crosses midnight.
+struct Intraday {
+  std::chrono::seconds interval;
+  TimeOfDay window_start = 0s;
+  TimeOfDay window_end = 24h - 1s;
+  Weekdays days = every_day;
+};
+
+struct Monthly {
+  int day;  // A shorter month uses its last day, so 31 means "last".
+  std::vector<TimeOfDay> times;
+};
+
+struct Cron {
+  std::bitset<60> minutes;
+  std::bitset<24> hours;
+  std::bitset<32> days_of_month;  // From bit 1.
+  std::bitset<13> months;         // From bit 1.
+  Weekdays weekdays;
+  bool either_day_matches = false;  // Vixie's rule where neither day field starts with a star.
+};
+
+using Schedule = std::variant<Weekly, Daily, Intraday, Monthly, Cron>;
+
+bool runs_on(const Schedule& schedule, Date date);
+
+// The first of a day's times that is at or after `from`.
+std::optional<TimeOfDay> first_time_from(const Schedule& schedule, TimeOfDay from);
+
+// True where the schedule means "keep it coming" rather than "at this time of day", and so must not go
+// quiet while the clock repeats itself.
+bool runs_on_both_passes(const Schedule& schedule);
+
+// The least distance between two of one day's times; nothing if a day has only one.
+std::optional<std::chrono::seconds> shortest_step(const Schedule& schedule);
+
+}  // namespace freshet

@@ -1,0 +1,87 @@
+#include "schedule/timetable.h"
+
+#include <algorithm>
+
+namespace freshet {
+namespace {
+
+// The rarest schedule is a cron for 29 February on one weekday, which can take 40 years to come round.
+constexpr int search_days = 41 * 366;
+
+}  // namespace
+
+Timetable::Timetable(Schedule schedule, Zone zone, std::vector<Calendar> skip_on)
+    : schedule_{std::move(schedule)}, zone_{zone}, skip_on_{std::move(skip_on)} {}
+
+std::optional<Instant> Timetable::next_after(Instant instant) const {
+  return earliest(next_first_pass(instant), next_second_pass(instant));
+}
+
+std::vector<Instant> Timetable::slots(Instant after, Instant through, std::size_t limit) const {
+  std::vector<Instant> found;
+  for (auto slot = next_after(after); slot && *slot <= through && found.size() < limit;
+       slot = next_after(*slot)) {
+    found.push_back(*slot);
+  }
+  return found;
+}
+
+std::optional<Gap> Timetable::longest_gap_over(Duration threshold, Instant after, Instant through) const {
+  std::optional<Gap> longest;
+  auto slot = next_after(after);
+  while (slot && *slot <= through) {
+    // A slot in the second half of the allowance shows that no long gap starts before it, so the slots
+    // between can be stepped over. A schedule of every minute has half a million a year.
+    if (const auto ahead = next_after(*slot + threshold / 2); ahead && *ahead <= *slot + threshold) {
+      slot = ahead;
+      continue;
+    }
+    const auto next = next_after(*slot);
+    if (next && *next - *slot > threshold) {
+      longest = Gap{*slot, *next};
+      threshold = longest->length();
+    }
+    slot = next;
+  }
+  return longest;
+}
+
+bool Timetable::runs_on(Date date) const {
+  return freshet::runs_on(schedule_, date) &&
+         std::ranges::none_of(skip_on_,
+                              [date](const Calendar& calendar) { return calendar->contains(date); });
+}
+
+std::optional<LocalTime> Timetable::first_reading_from(LocalTime from) const {
+  // Yesterday's window may still be open.
+  const Date yesterday = Date{from} - 1;
+  for (Date date = yesterday; date < yesterday + search_days; ++date) {
+    if (!runs_on(date)) continue;
+    const LocalTime midnight{date};
+    if (const auto time = first_time_from(schedule_, TimeOfDay{from - midnight}))
+      return midnight + time->count();
+  }
+  return std::nullopt;
+}
+
+std::optional<Instant> Timetable::next_first_pass(Instant instant) const {
+  // This loops only during a second pass, when the readings ahead have had their first already.
+  for (auto reading = first_reading_from(zone_.local(instant) + 1); reading;
+       reading = first_reading_from(*reading + 1)) {
+    if (const Instant first = zone_.occurrence(*reading).first; first > instant) return first;
+  }
+  return std::nullopt;
+}
+
+// Before the repeated stretch begins, its first pass comes sooner than its second, so only an instant
+// inside the stretch needs to look.
+std::optional<Instant> Timetable::next_second_pass(Instant instant) const {
+  if (!runs_on_both_passes(schedule_)) return std::nullopt;
+  const auto now_repeated = zone_.occurrence(zone_.local(instant)).repeat;
+  if (!now_repeated) return std::nullopt;
+  const auto reading = first_reading_from(zone_.local(std::max(instant + 1s, now_repeated->turn)));
+  const auto repeat = reading ? zone_.occurrence(*reading).repeat : std::nullopt;
+  return repeat ? std::optional{repeat->at} : std::nullopt;
+}
+
+}  // namespace freshet

@@ -1,0 +1,57 @@
+// A schedule in a zone, less its holidays: the source of every slot.
+//
+// Where the clock changes, in Europe/Berlin:
+//   daily 02:30 on 2027-03-28, which has no 02:30, runs at 03:00 when the gap ends;
+//   daily 02:30 on 2027-10-31, which has two, runs on the first;
+//   every 30 minutes that night runs on both.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "schedule/schedule.h"
+
+namespace freshet {
+
+// Dates to leave out. Shared, as hundreds of loads may name one.
+using Calendar = std::shared_ptr<const std::set<Date>>;
+
+struct Gap {
+  Instant from;
+  Instant to;
+  [[nodiscard]] Duration length() const { return to - from; }
+};
+
+class Timetable {
+ public:
+  Timetable(Schedule schedule, Zone zone, std::vector<Calendar> skip_on = {});
+
+  // The first slot strictly after `instant`.
+  [[nodiscard]] std::optional<Instant> next_after(Instant instant) const;
+
+  // The slots in (after, through], oldest first, and no more than `limit`.
+  [[nodiscard]] std::vector<Instant> slots(Instant after, Instant through,
+                                           std::size_t limit = std::numeric_limits<std::size_t>::max()) const;
+
+  // The longest stretch between two slots that starts in (after, through], if it is over `threshold`.
+  [[nodiscard]] std::optional<Gap> longest_gap_over(Duration threshold, Instant after, Instant through) const;
+
+  [[nodiscard]] const Schedule& schedule() const { return schedule_; }
+  [[nodiscard]] const Zone& zone() const { return zone_; }
+
+ private:
+  [[nodiscard]] bool runs_on(Date date) const;
+  [[nodiscard]] std::optional<LocalTime> first_reading_from(LocalTime from) const;
+  [[nodiscard]] std::optional<Instant> next_first_pass(Instant instant) const;
+  [[nodiscard]] std::optional<Instant> next_second_pass(Instant instant) const;
+
+  Schedule schedule_;
+  Zone zone_;
+  std::vector<Calendar> skip_on_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,32 @@
+// The HTTP server: /metrics, /healthz and /readyz. It answers from the monitor's last observation, so no
+// request ever waits for the database.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "monitor/monitor.h"
+
+namespace freshet {
+
+class WebServer {
+ public:
+  // Binds "host:port" or "[::1]:port" at once, or throws. Port 0 takes a free one.
+  explicit WebServer(const std::string& listen);
+  WebServer(const WebServer&) = delete;
+  WebServer& operator=(const WebServer&) = delete;
+  ~WebServer();
+
+  // Serves on threads of its own until it is destroyed. `master_is_alive` is called from those.
+  void serve(const Monitor& monitor, std::function<bool()> master_is_alive);
+
+  [[nodiscard]] const std::string& url() const { return url_; }
+
+ private:
+  struct Server;
+  std::unique_ptr<Server> server_;
+  std::string url_;
+};
+
+}  // namespace freshet

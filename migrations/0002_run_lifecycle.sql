@@ -1,0 +1,146 @@
+-- A run's life: claim, finish, expire. Each is one statement for its caller, so a client that freezes or is
+-- cut off half way holds no row lock, and a supervisor that outlives an upgrade gets the new behaviour.
+
+-- Every change to a load starts here. The row lock puts writers in one order, so they cannot deadlock, counts
+-- of pool places are exact, and a reader that has seen change N has seen all before it.
+create function freshet.next_change() returns bigint language sql as $$
+    select pg_notify('freshet', '');
+    update freshet.scheduler set changes = changes + 1 returning changes;
+$$;
+
+-- Takes the lock and the pool places, and records the run. Returns nulls if it may not start.
+create function freshet.claim(
+    _load        text,
+    _version     bigint,       -- The loads.changed that the decision was made on.
+    _not_after   timestamptz,  -- A claim that was delayed past this has nobody waiting to start its run.
+    _origin      text,
+    _slot        timestamptz,
+    _attempt     integer,
+    _queue_id    bigint,
+    _due         timestamptz,
+    _retry_after interval,
+    _pools       text[],
+    _pool_sizes  integer[],
+    _most_locks  integer,
+    _lease       interval,
+    _config_hash text,
+    _host        text,
+    _state_dir   text,
+    _token       bigint,
+    out run_id   bigint,
+    out run_slot timestamptz
+) language plpgsql as $$
+declare
+    _change bigint := freshet.next_change();
+    _now    timestamptz := clock_timestamp();
+    _run    bigint;
+begin
+    if _now > _not_after
+        or not exists (select from freshet.loads where name = _load and changed = _version)
+        or exists (select from freshet.locks where load = _load)
+        or (select count(*) from freshet.locks) >= _most_locks
+        or exists (select from unnest(_pools, _pool_sizes) as pool (name, size)
+                   where (select count(*) from freshet.locks where pool.name = any (pools)) >= pool.size)
+    then
+        return;
+    end if;
+
+    insert into freshet.runs (load, origin, slot, attempt, status, started_at, retry_after,
+                              config_hash, host, state_dir, token)
+    values (_load, _origin, coalesce(_slot, _now), _attempt, 'running', _now, _retry_after,
+            _config_hash, _host, _state_dir, _token)
+    returning id, slot into _run, run_slot;
+
+    insert into freshet.locks (load, run_id, host, pools, lease, expires_at)
+    values (_load, _run, _host, _pools, _lease, _now + _lease);
+
+    delete from freshet.queue where id = _queue_id;
+
+    update freshet.loads
+    set changed = _change,
+        last_run_id = _run,
+        handled_through = greatest(handled_through, case when _origin = 'schedule' then _slot end)
+    where name = _load;
+
+    update freshet.scheduler set dispatch_lag = _now - _due where _origin <> 'run';
+    run_id := _run;
+end $$;
+
+-- Records an outcome, frees the lock, and queues the retry if there is to be one. Returns:
+--   recorded  also for a run that was given up as lost, so long as no other has taken the lock since;
+--   too_late  nothing changed;
+--   unknown   this database has no such run.
+create function freshet.finish(
+    _run       bigint,
+    _token     bigint,
+    _status    text,
+    _exit_code integer,
+    _reason    text,
+    _retry     boolean,
+    _ago       interval  -- How long the outcome waited to be delivered.
+) returns text language plpgsql as $$
+declare
+    _change bigint := freshet.next_change();
+    _now    timestamptz := clock_timestamp();
+    run     freshet.runs;
+    lock    freshet.locks;
+begin
+    select * into run from freshet.runs where id = _run and token = _token;
+    if not found then
+        return 'unknown';
+    end if;
+
+    delete from freshet.locks where run_id = _run returning * into lock;
+    if not found and (run.status <> 'lost' or _status = 'lost'
+                      or not exists (select from freshet.loads where last_run_id = _run)) then
+        return 'too_late';
+    end if;
+
+    if lock.cancelled_by is not null and _status in ('cancelled', 'lost') then
+        _reason := concat_ws('; ', 'by ' || lock.cancelled_by, nullif(_reason, ''));
+        _status := 'cancelled';
+    end if;
+    update freshet.runs
+    set status = _status, exit_code = _exit_code, reason = _reason, finished_at = greatest(started_at, _now - _ago)
+    where id = _run
+    returning * into run;
+
+    if lock.run_id is null then
+        -- The retry was queued when the run was given up, unless someone has cancelled it since.
+        delete from freshet.queue where retry_of = _run and not _retry;
+    elsif _retry and run.retry_after is not null and lock.cancelled_by is null then
+        insert into freshet.queue (load, origin, slot, attempt, not_before, retry_of)
+        select name, run.origin, run.slot, run.attempt + 1, run.finished_at + run.retry_after, _run
+        from freshet.loads
+        where name = run.load and enabled;
+    end if;
+
+    update freshet.loads set changed = _change where name = run.load;
+    if _status = 'succeeded' then
+        update freshet.loads
+        set last_success = run.started_at,
+            last_landing = _now,
+            owed_since = case when owed_since > run.started_at then owed_since end,
+            typical_duration = coalesce(typical_duration * 0.75 + (run.finished_at - run.started_at) * 0.25,
+                                        run.finished_at - run.started_at)
+        where name = run.load;
+        update freshet.loads
+        set changed = _change, owed_since = coalesce(owed_since, _now)
+        where follows @> array[run.load];
+    end if;
+    return 'recorded';
+end $$;
+
+-- Gives up a run whose supervisor is gone, as lost. Unless the caller has seen that it is gone, the lease must
+-- have run out. Returns whether the lock was freed.
+create function freshet.expire(_run bigint, _seen_dead boolean, _reason text) returns boolean language plpgsql as $$
+begin
+    perform freshet.next_change();
+    perform from freshet.locks where run_id = _run and (_seen_dead or expires_at <= clock_timestamp()) for update;
+    if not found then
+        return false;
+    end if;
+    perform freshet.finish(id, token, 'lost', null, _reason, true, '0') from freshet.runs where id = _run;
+    update freshet.scheduler set zombie_locks = zombie_locks + 1;
+    return true;
+end $$;
