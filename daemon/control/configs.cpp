@@ -68,7 +68,8 @@ Sources read_config_sources(Database& database, ConfigId id) {
   for (const Row& row :
        database.query("select name, load, text from freshet.config_files where config_id = $1", id)) {
     const auto load = row.maybe<LoadName>("load");
-    (load ? sources.load_files[*load] : sources.scheduler) = {row.text("name"), row.text("text")};
+    SourceFile& file = load ? sources.load_files[*load] : sources.scheduler;
+    file = {row.text("name"), row.text("text")};
   }
   return sources;
 }

@@ -50,7 +50,7 @@ std::vector<std::optional<Granted>> claim_locks(Database& database, const Claima
       select run_id, extract(epoch from run_slot) as slot
       from unnest($1::text[], $2::bigint[], $3::text[], $4::timestamptz[], $5::integer[], $6::bigint[],
                   $7::timestamptz[], $8::interval[], $9::text[], $10::text[], $11::bigint[])
-           with ordinality as claim (load, version, origin, slot, attempt, queue_id, due, retry_after, pools,
+           with ordinality as wanted (load, version, origin, slot, attempt, queue_id, due, retry_after, pools,
                                      pool_sizes, token, place),
            freshet.claim(load, version, $12, origin, slot, attempt, queue_id, due, retry_after, pools::text[],
                          pool_sizes::integer[], $13, $14, $15, $16, $17, token)

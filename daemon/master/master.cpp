@@ -196,14 +196,17 @@ void Master::dispatch(Database& database, const ActiveConfig& config) {
     std::vector<SkipRequest> skips;
     skips.reserve(plan.skips.size());
     for (const auto& [name, skip] : plan.skips) skips.push_back({name, states.at(name).version, skip});
-    for (const SkipRequest& skipped : record_skips(database, std::move(skips))) log_skip(skipped, config.contract.zone);
+    for (const SkipRequest& skipped : record_skips(database, std::move(skips)))
+      log_skip(skipped, config.contract.zone);
   }
   if (!plan.starts.empty()) {
     std::vector<LaunchRequest> starts;
     for (const auto& [name, start] : plan.starts) {
-      if (starts.size() < most_starts_at_once) starts.push_back({&config.contract.at(name), states.at(name).version, start});
+      if (starts.size() < most_starts_at_once)
+        starts.push_back({&config.contract.at(name), states.at(name).version, start});
     }
-    for (const Launched& launched : launcher_.launch(database, config.contract, config.hash, mirror_.now(), starts)) {
+    for (const Launched& launched :
+         launcher_.launch(database, config.contract, config.hash, mirror_.now(), starts)) {
       own_runs_.insert(launched.run.token);
     }
   }

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# demo.sh FRESHET STATE_DIR [SECONDS]: runs the daemon on this folder, and shows what it does.
+set -euo pipefail
+
+freshet=$1
+unset FRESHET_DATABASE
+FRESHET_CONFIG=$(dirname "$0")
+FRESHET_STATE_DIR=$(realpath --canonicalize-missing "$2")
+export FRESHET_CONFIG FRESHET_STATE_DIR LANDING=$FRESHET_STATE_DIR/landing
+
+show() {
+  printf '\n$ freshet %s\n' "$*"
+  "$freshet" "$@"
+}
+
+# Until `freshet status` says $1. The daemon prints its own reason if it stops.
+await_status() {
+  until [[ $("$freshet" status --json 2>&1) =~ $1 ]]; do
+    kill -0 $daemon 2>/dev/null || exit 1
+    sleep 0.2
+  done
+}
+
+stop() {
+  kill $daemon 2>/dev/null && wait $daemon
+  "$freshet" db stop
+}
+
+"$freshet" daemon &
+daemon=$!
+trap stop EXIT
+trap exit INT
+
+await_status '^\[.*\]$'
+"$freshet" reload >/dev/null
+# Their next slots may be hours away.
+for load in Host_Packages Host_Disks Reference_Timezones; do
+  "$freshet" trigger $load --reason "the demo" >/dev/null
+done
+await_status 'retry 1 of'
+await_status 'Reference_Timezones","freshness":"fresh"[^}]*"reason":"the next slot'
+show runs --limit 5
+show logs Reports_Inventory
+show status
+
+printf '\nThe daemon is running; Ctrl-C stops it. In another terminal, try:\n'
+printf '  export FRESHET_STATE_DIR=%q\n  %s trigger Host_Disks\n' "$FRESHET_STATE_DIR" "$freshet"
+printf '  curl %s/metrics\n\n' "${FRESHET_LISTEN:-127.0.0.1:9477}"
+if (($# > 2)); then sleep "$3"; else wait $daemon; fi

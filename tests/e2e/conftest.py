@@ -1,0 +1,65 @@
+import pytest
+
+from harness.clock import FakeClock
+from harness.postgres import Postgres, url
+from harness.proxy import Proxy
+from harness.site import Site
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    yield server
+    server.destroy()
+
+
+@pytest.fixture
+def database(postgres):
+    return postgres.new_database()
+
+
+@pytest.fixture
+def sql(postgres, database):
+    return lambda statement: postgres.sql(database, statement)
+
+
+@pytest.fixture
+def clock():
+    fake = FakeClock()
+    yield fake
+    fake.close()
+
+
+@pytest.fixture
+def new_site(tmp_path, clock):
+    """Asks for the clock so that the clock outlives every process that may be reading it."""
+    sites = []
+
+    def make(database=None, folder=None, **options):
+        sites.append(Site(folder or tmp_path / f"site-{len(sites)}", database, **options))
+        return sites[-1]
+
+    yield make
+    for site in sites:
+        for daemon in site.daemons:
+            print(f"--- {daemon.log_path}\n{daemon.log()}")
+        site.close()
+
+
+@pytest.fixture
+def site(new_site, postgres, database):
+    return new_site(url(postgres.port, database))
+
+
+@pytest.fixture
+def private_site(new_site):
+    return new_site()
+
+
+@pytest.fixture
+def proxy(postgres, database):
+    """Start a daemon with `proxy.environment`, and it and its supervisors reach Postgres only this way."""
+    proxy = Proxy(postgres.port)
+    proxy.environment = {"FRESHET_DATABASE": url(proxy.port, database)}
+    yield proxy
+    proxy.close()

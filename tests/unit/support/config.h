@@ -1,0 +1,33 @@
+// Configs written inline, and compiled by the product's own parser.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "contract/compile.h"
+#include "support/checks.h"
+
+namespace freshet {
+
+// `load_files` is by load name. They are not required to exist.
+Compiled compile_text(const std::string& scheduler,
+                      const std::map<std::string, std::string>& load_files = {});
+
+// A scheduler file in UTC whose one load, Sales_Orders, has these keys. They start on line 5.
+std::string with_load(const Lines& keys, const std::string& settings = "");
+
+// The contract of a file that must have no errors.
+Contract valid(const std::string& scheduler, const std::map<std::string, std::string>& load_files = {});
+
+// The one diagnostic that there must be: its headline, " = ", and its suggestion.
+std::string only_problem(const Compiled& compiled);
+std::string only_problem(const std::string& scheduler);
+
+inline const LoadName& sales_orders() {
+  static const LoadName name{"Sales_Orders"};
+  return name;
+}
+
+inline constexpr const char* daily_at_four = "schedule: {type: daily, local_time: 04:00}";
+
+}  // namespace freshet

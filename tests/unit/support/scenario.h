@@ -1,0 +1,65 @@
+// The real planner on a fake clock, with a fake launcher and the control tables in memory.
+//
+// Times are local to the config: "2027-01-05 06:00", or "06:00" for the day on which the scenario began.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "monitor/freshness.h"
+#include "support/config.h"
+
+namespace freshet {
+
+class Scenario {
+ public:
+  // Every load of the scheduler file gets a load file.
+  Scenario(const std::string& scheduler, const std::string& start);
+
+  // Runs take a minute and succeed, unless these say otherwise.
+  void takes(const std::string& load, Duration duration) { durations_[LoadName{load}] = duration; }
+  void exits_with(const std::string& load, int code) { exit_codes_[LoadName{load}] = code; }
+
+  void run_until(const std::string& time);
+  void daemon_down(const std::string& from, const std::string& until);
+  void deploy(const std::string& scheduler);
+  void trigger(const std::string& load);
+  void pause(const std::string& load, const std::string& until);
+
+  // The slots of the runs that started, and of those that were missed.
+  [[nodiscard]] Lines started(const std::string& load = "Sales_Orders") const;
+  [[nodiscard]] Lines missed(const std::string& load = "Sales_Orders") const;
+
+  // "06:20 Sales_Orders 06:00 #2": when, what, which slot, which try.
+  [[nodiscard]] Lines story() const;
+
+  [[nodiscard]] Assessment status(const std::string& load = "Sales_Orders") const;
+  [[nodiscard]] std::size_t most_at_once() const { return most_at_once_; }
+  [[nodiscard]] Instant at(const std::string& time) const;
+
+ private:
+  [[nodiscard]] std::string show(Instant instant) const;
+  [[nodiscard]] Lines slots(const std::string& load, bool were_missed) const;
+  void advance(Instant end, bool dispatching);
+  std::optional<Instant> dispatch();
+  void start(const Load& load, const Start& start);
+  void skip(const LoadName& load, const Skip& skip);
+  void finish(const LoadName& load);
+
+  Contract contract_;
+  LoadStates states_;
+  std::string first_day_;
+  Instant now_;
+  Instant awake_since_;
+  std::map<LoadName, Duration> durations_;
+  std::map<LoadName, int> exit_codes_;
+  std::set<std::pair<Instant, LoadName>> endings_;
+  std::vector<Run> runs_;
+  std::int64_t next_id_ = 1;
+  std::size_t most_at_once_ = 0;
+};
+
+}  // namespace freshet
