@@ -10,7 +10,6 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
 
 namespace freshet {
@@ -70,8 +69,8 @@ class Loop::Running {
     const auto wake = [this](error_code error) {
       if (!error) tick();
     };
-    alarm_.expires_after(rest.until - BootClock::now());
-    alarm_.async_wait(wake);
+    timer_.set(rest.until - BootClock::now());
+    alarm_.async_wait(asio::posix::descriptor_base::wait_read, wake);
     if (rest.database_socket) {
       database_.assign(rest.database_socket.release());
       database_.async_wait(asio::posix::descriptor_base::wait_read, wake);
@@ -81,8 +80,9 @@ class Loop::Running {
   Loop& loop_;
   Master& master_;
   asio::io_context io_{1};
-  asio::steady_timer alarm_{io_};
-  asio::posix::stream_descriptor signals_{io_, loop_.signals_.descriptor().duplicate().release()};
+  Timer timer_;  // Not Asio's own, which stands still while the host is suspended.
+  asio::posix::stream_descriptor alarm_{io_, duplicate(timer_.fd()).release()};
+  asio::posix::stream_descriptor signals_{io_, duplicate(loop_.signals_.fd()).release()};
   asio::posix::stream_descriptor database_{io_};
   asio::thread_pool ticker_{1};
   bool ticking_ = false;

@@ -67,7 +67,7 @@ Rest Master::tick(bool reload_requested) {
     const BootClock::time_point until = BootClock::now() + (database.take_notifications() ? 0s : wait);
     if (!std::exchange(problem_, "").empty()) spdlog::info("the database is back; carrying on");
     return {held_.empty() ? std::min(until, folder_.next_look(mirror_)) : until,
-            database.socket().duplicate()};
+            duplicate(database.socket().get())};
   } catch (const SchemaMismatch&) {
     throw;
   } catch (const NothingToRun&) {

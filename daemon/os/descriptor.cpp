@@ -20,8 +20,8 @@ Descriptor Descriptor::checked(int result, const std::string& doing) {
   return Descriptor{result};
 }
 
-Descriptor Descriptor::duplicate() const {
-  return checked(::fcntl(fd_, F_DUPFD_CLOEXEC, 0), "cannot duplicate a descriptor");
+Descriptor duplicate(int fd, int at_least) {
+  return Descriptor::checked(::fcntl(fd, F_DUPFD_CLOEXEC, at_least), "cannot duplicate a descriptor");
 }
 
 Pipe make_pipe() {

@@ -25,12 +25,14 @@ class Descriptor {
 
   [[nodiscard]] int get() const { return fd_; }
   [[nodiscard]] int release() { return std::exchange(fd_, -1); }
-  [[nodiscard]] Descriptor duplicate() const;
   explicit operator bool() const { return fd_ >= 0; }
 
  private:
   int fd_ = -1;
 };
+
+// A copy that is close-on-exec, and numbered `at_least` or higher.
+Descriptor duplicate(int fd, int at_least = 0);
 
 struct Pipe {
   Descriptor read_end;

@@ -25,12 +25,6 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   return pointers;
 }
 
-// Copies descriptors above the range that the child will use, so that placing one overwrites no other.
-Descriptor lift(int fd, std::size_t above) {
-  return Descriptor::checked(::fcntl(fd, F_DUPFD_CLOEXEC, static_cast<int>(above)),
-                             "cannot pass a descriptor");
-}
-
 // Runs between fork and exec of a threaded process, so it may not allocate. False leaves errno set.
 bool prepare_child(const Spawn& request, const std::vector<Descriptor>& descriptors, pid_t parent) {
   sigset_t blocked;
@@ -65,15 +59,16 @@ pid_t spawn(const Spawn& request) {
   const std::vector<char*> argv = pointers_to(arguments);
   const std::vector<char*> envp = pointers_to(variables);
 
-  const std::size_t count = request.descriptors.size();
+  // Copied above the range that the child will use, so that placing one overwrites no other.
+  const int count = static_cast<int>(request.descriptors.size());
   const Descriptor null = open_file("/dev/null", O_RDWR);
   std::vector<Descriptor> descriptors;
-  descriptors.reserve(count);
-  for (const int fd : request.descriptors) descriptors.push_back(lift(fd < 0 ? null.get() : fd, count));
+  descriptors.reserve(request.descriptors.size());
+  for (const int fd : request.descriptors) descriptors.push_back(duplicate(fd < 0 ? null.get() : fd, count));
 
   // A successful exec closes this pipe; a failure sends its errno through it.
   Pipe failure = make_pipe();
-  failure.write_end = lift(failure.write_end.get(), count);
+  failure.write_end = duplicate(failure.write_end.get(), count);
 
   const pid_t parent = ::getpid();
   const pid_t child = ::fork();

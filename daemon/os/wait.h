@@ -53,7 +53,6 @@ class SignalQueue {
   SignalQueue(std::initializer_list<int> signals);
   std::optional<int> next();
   [[nodiscard]] int fd() const { return queue_.get(); }
-  [[nodiscard]] const Descriptor& descriptor() const { return queue_; }
 
  private:
   Descriptor queue_;

@@ -91,4 +91,4 @@ class Postgres:
     def sql(self, database, statement):
         with psycopg.connect(url(self.port, database), autocommit=True) as connection:
             cursor = connection.execute(statement)
-            return cursor.fetchall() if cursor.description else None
+            return cursor.fetchall() if cursor.description is not None else None
