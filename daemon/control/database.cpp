@@ -1,6 +1,5 @@
 #include "control/database.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/socket.h>
 
@@ -88,8 +87,7 @@ struct Database::Connection {
   explicit Connection(const ConnectionString& address)
       : session{address.text},
         // Our own copy: libpq closes its descriptor on an error, and the number could then be anyone's.
-        socket{
-            Descriptor::checked(::fcntl(session.sock(), F_DUPFD_CLOEXEC, 0), "cannot watch the connection")} {
+        socket{duplicate(session.sock())} {
 #if PQXX_VERSION_MAJOR < 7
     // Version 6 reconnects behind our back, onto a socket that the watchdog does not hold.
 #pragma GCC diagnostic push

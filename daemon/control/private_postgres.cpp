@@ -113,8 +113,8 @@ Descriptor PrivatePostgres::launch(const Descriptor& locked_folder) const {
                 .descriptors = {-1, -1, -1, locked_folder.get()},
                 .account = account_for(folder_)};
   request.environment.erase("NOTIFY_SOCKET");
-  request.environment["LC_ALL"] =
-      "C";  // The caller's locale may not be installed, which is fatal to Postgres.
+  // The caller's locale may not be installed, which is fatal to Postgres.
+  request.environment["LC_ALL"] = "C";
   hand_to(request.account, locked_folder);
   if (!exists()) {
     spdlog::info("no --database was given: creating a private Postgres in {}", folder_.string());

@@ -13,7 +13,7 @@ namespace freshet {
 void Housekeeping::run(Database& database, const Contract& contract) {
   const BootClock::time_point now = BootClock::now();
   const auto [runs_kept, logs_kept] = contract.retention;
-  if (!last_delivery_ || now >= *last_delivery_ + contract.poll_interval) {
+  if (!last_delivery_ || now >= *last_delivery_ + 5s) {
     deliver_kept_outcomes(database, state_dir_, runs_kept);
     last_delivery_ = now;
   }

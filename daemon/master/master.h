@@ -71,8 +71,8 @@ class Master {
   BootClock::time_point last_heartbeat_;
   Instant awake_since_;
   Instant plan_again_at_;
-  std::set<std::int64_t>
-      own_runs_;  // By token. Their supervisors are our children, so SIGCHLD tells of their end.
+  // By token. Their supervisors are our children, so SIGCHLD tells of their end.
+  std::set<std::int64_t> own_runs_;
 };
 
 }  // namespace freshet

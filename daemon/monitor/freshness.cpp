@@ -35,7 +35,8 @@ class Assessor {
     if (assessment.freshness == Freshness::at_risk && !failed())
       clauses.emplace_back("it is unlikely to finish in time");
     if (const auto& run = state_.last_run; run && failed()) clauses.push_back(describe(*run));
-    clauses.push_back(reason_of(decision_));
+    // A skip's reason is about the slots that it gives up, not about the one that is left to run.
+    clauses.push_back(std::holds_alternative<Skip>(decision_) ? "it is overdue" : reason_of(decision_));
     if (!std::holds_alternative<Hold>(decision_) && !not_dispatching.empty())
       clauses.push_back(not_dispatching);
     assessment.reason = fmt::to_string(fmt::join(clauses, "; "));

@@ -74,7 +74,7 @@ class Examples {
 
   Zone zone_;
   std::vector<Instant> interesting_{utc("2027-06-01")};
-  std::mt19937 random_{seed};  // NOLINT(cert-msc32-c,cert-msc51-cpp): a failure must repeat.
+  std::mt19937 random_{seed};
 };
 
 // The rules, applied one reading at a time, with none of the timetable's shortcuts.
