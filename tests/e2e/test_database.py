@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -125,7 +126,7 @@ def test_the_private_postgres_works_for_anyone_anywhere(ordinary_folder, new_sit
     site.ok("trigger", "A_B")
     site.await_runs("succeeded")
     server = postmaster(site)
-    assert os.stat(f"/proc/{server}").st_uid != 0
+    assert Path(f"/proc/{server}").stat().st_uid != 0
     assert (site.state / "postgres").stat().st_mode & 0o77 == 0
 
     daemon.stop()
