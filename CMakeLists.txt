@@ -18,6 +18,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -Wno-
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
 add_subdirectory(daemon)
+add_subdirectory(systemd)
 if(FRESHET_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

@@ -3,7 +3,9 @@
 set -euo pipefail
 
 freshet=$1
+# On a host that has the package, the demo must not find the service's database.
 unset FRESHET_DATABASE
+export FRESHET_ENVIRONMENT_FILE=/dev/null
 FRESHET_CONFIG=$(dirname "$0")
 FRESHET_STATE_DIR=$(realpath --canonicalize-missing "$2")
 export FRESHET_CONFIG FRESHET_STATE_DIR LANDING=$FRESHET_STATE_DIR/landing

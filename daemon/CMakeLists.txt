@@ -31,7 +31,7 @@ add_folder(control USES freshet_os freshet_planner HIDES PkgConfig::pqxx spdlog:
 add_folder(dispatch USES freshet_control HIDES spdlog::spdlog)
 add_folder(master USES freshet_dispatch HIDES Boost::headers spdlog::spdlog)
 add_folder(monitor USES freshet_control HIDES PkgConfig::prometheus spdlog::spdlog)
-add_folder(web USES freshet_monitor HIDES PkgConfig::httplib)
+add_folder(web USES freshet_monitor HIDES PkgConfig::httplib OpenSSL::Crypto)
 
 include(control/embed_migrations.cmake)
 embed_migrations(${CMAKE_CURRENT_BINARY_DIR}/migrations.cpp)
@@ -41,5 +41,3 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(freshet ${cli_sources})
 target_link_libraries(freshet PRIVATE freshet_master freshet_web CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
 set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_DEFINITIONS FRESHET_VERSION="${PROJECT_VERSION}")
-
-install(TARGETS freshet)

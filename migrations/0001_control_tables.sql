@@ -25,6 +25,13 @@ create table freshet.folders (
     primary key (host, path)
 );
 
+-- How `freshet sync` last went on each host that runs it.
+create table freshet.syncs (
+    host       text primary key,
+    in_step_at timestamptz not null,  -- When the active config was last found to be Git's.
+    problem    text not null          -- Why it is not now; empty if it is.
+);
+
 create table freshet.scheduler (
     only_row        boolean primary key default true constraint scheduler_has_one_row check (only_row),
     changes         bigint not null default 0,  -- See freshet.next_change().
@@ -55,8 +62,11 @@ create table freshet.loads (
     owed_since       timestamptz,
     last_success     timestamptz,
     last_landing     timestamptz,
+    last_duration    interval,  -- Of the last success.
     typical_duration interval,
+    gave_up          boolean not null default false,  -- A run has failed for good since the last success.
     last_run_id      bigint unique,
+    paused_at        timestamptz,
     paused_by        text,
     pause_reason     text,
     paused_until     timestamptz
@@ -87,6 +97,14 @@ create unique index runs_one_per_scheduled_try on freshet.runs (load, slot, atte
 create index runs_by_load on freshet.runs (load, id);
 create index runs_by_age on freshet.runs (finished_at);
 alter table freshet.loads add foreign key (last_run_id) references freshet.runs;
+
+-- How many runs have ended each way. Pruning does not lower these, so they can be Prometheus's counters.
+create table freshet.run_counts (
+    load   text not null references freshet.loads,
+    status text not null,
+    runs   bigint not null,
+    primary key (load, status)
+);
 
 -- A row for each load that is running. Pool use is counted from these rows, so it cannot leak.
 create table freshet.locks (

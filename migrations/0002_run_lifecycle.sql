@@ -8,6 +8,16 @@ create function freshet.next_change() returns bigint language sql as $$
     update freshet.scheduler set changes = changes + 1 returning changes;
 $$;
 
+create function freshet.count_run() returns trigger language plpgsql as $$
+begin
+    insert into freshet.run_counts as counts values (new.load, new.status, 1)
+    on conflict (load, status) do update set runs = counts.runs + 1;
+    return null;
+end $$;
+
+create trigger count_run after insert or update of status on freshet.runs
+for each row when (new.status <> 'running') execute function freshet.count_run();
+
 -- Takes the lock and the pool places, and records the run. Returns nulls if it may not start.
 create function freshet.claim(
     _load        text,
@@ -115,11 +125,19 @@ begin
         where name = run.load and enabled;
     end if;
 
-    update freshet.loads set changed = _change where name = run.load;
+    update freshet.loads
+    set changed = _change,
+        gave_up = case
+            when _status = 'succeeded' then false
+            when _status = 'cancelled' or run.origin = 'run' then gave_up  -- Somebody is there already.
+            else gave_up or not exists (select from freshet.queue where retry_of = _run)
+        end
+    where name = run.load;
     if _status = 'succeeded' then
         update freshet.loads
         set last_success = run.started_at,
             last_landing = _now,
+            last_duration = run.finished_at - run.started_at,
             owed_since = case when owed_since > run.started_at then owed_since end,
             typical_duration = coalesce(typical_duration * 0.75 + (run.finished_at - run.started_at) * 0.25,
                                         run.finished_at - run.started_at)

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cli/host_settings.h"
+#include "cli/interface.h"
 
 namespace CLI {
 class App;
@@ -34,7 +35,11 @@ class Flags {
   void optional_argument(const char* name, std::string& value, const char* help);
   void flag(const char* names, bool& value, const char* help);
   void option(const char* name, const char* placeholder, std::string& value, const char* help);
+  // An option that a variable can give as well.
+  void setting(const char* name, const char* variable, const char* placeholder, std::string& value,
+               const char* help);
   void count(const char* names, std::int64_t& value, std::int64_t most, const char* help);
+  // An option; or, if `name` has no dashes, an argument.
   void choice(const char* name, std::string& value, const std::vector<std::string>& choices,
               const char* help);
   void json(bool& value) { flag("--json", value, "Print JSON"); }
@@ -52,6 +57,8 @@ class Command {
 
   [[nodiscard]] virtual Help help() const = 0;
   virtual void declare(Flags& /*flags*/) {}
+  // A service's lines go to a log, and so have a time and a level.
+  [[nodiscard]] virtual bool is_service() const { return false; }
   virtual Exit run(const HostSettings& host) = 0;
 };
 
@@ -60,6 +67,9 @@ using CommandPtr = std::unique_ptr<Command>;
 CommandPtr validate_command();
 CommandPtr plan_command();
 CommandPtr daemon_command();
+CommandPtr monitor_command();
+CommandPtr sync_command();
+CommandPtr doctor_command();
 CommandPtr migrate_command();
 CommandPtr reload_command();
 CommandPtr run_command();
@@ -72,6 +82,7 @@ CommandPtr status_command();
 CommandPtr runs_command();
 CommandPtr logs_command();
 CommandPtr db_command();
+CommandPtr generate_command(const std::function<Interface()>& describe);
 
 // Parses the arguments, and runs the command that they name.
 Exit run_command_line(const std::vector<std::string>& arguments);

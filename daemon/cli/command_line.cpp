@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/command.h"
+#include "cli/log_format.h"
 #include "contract/spelling.h"
 
 namespace freshet::cli {
@@ -22,17 +23,41 @@ constexpr const char* host_flags_note =
     "\n\n--config, --database and --state-dir go with any command: see `freshet --help`.";
 
 void declare_host_settings(CLI::App& app, HostSettings& host) {
-  app.add_option("--config", host.config, "The config folder, or its scheduler file")
-      ->type_name("PATH")
-      ->envname("FRESHET_CONFIG");
-  app.add_option("--database", host.database,
-                 "A Postgres URL. Default: a private Postgres in the state folder")
-      ->type_name("URL")
-      ->envname("FRESHET_DATABASE");
-  app.add_option("--state-dir", host.state_dir,
-                 "Holds logs. Default: ~/.local/state/freshet; for root, /var/lib/freshet")
-      ->type_name("DIR")
-      ->envname("FRESHET_STATE_DIR");
+  Flags flags{app};
+  flags.setting("--config", "FRESHET_CONFIG", "PATH", host.config,
+                "The config folder, or its scheduler file");
+  flags.setting("--database", "FRESHET_DATABASE", "URL", host.database,
+                "A Postgres URL. Default: a private Postgres in the state folder");
+  flags.setting("--password-file", "FRESHET_PASSWORD_FILE", "FILE", host.password_file,
+                "Holds the password for --database");
+  flags.setting("--state-dir", "FRESHET_STATE_DIR", "DIR", host.state_dir,
+                "Holds logs. Default: ~/.local/state/freshet; for root, /var/lib/freshet");
+  flags.choice("--log-format", host.log_format, {"text", "json"}, "Of the lines on standard error");
+  app.get_option("--log-format")->envname("FRESHET_LOG_FORMAT");
+}
+
+CommandInfo describe(const CLI::App& app, const Help& help) {
+  CommandInfo command{help.name, help.summary, help.examples};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option == app.get_help_ptr() && app.get_parent() != nullptr) continue;
+    const std::string type =
+        option->get_type_size() == 0 || option->get_expected() == 0 ? "" : option->get_type_name();
+    command.flags.push_back({CLI::detail::split(option->get_name(option->get_positional(), true), ','),
+                             type.starts_with(':') ? type.substr(1) : type, option->get_envname(),
+                             option->get_description()});
+  }
+  return command;
+}
+
+Interface describe(const CLI::App& app, const std::vector<CommandPtr>& commands) {
+  Interface interface {
+    FRESHET_VERSION, describe(app, Help{"freshet", introduction})
+  };
+  for (const CommandPtr& command : commands) {
+    const Help help = command->help();
+    interface.commands.push_back(describe(*app.get_subcommand(help.name), help));
+  }
+  return interface;
 }
 
 [[noreturn]] void refuse(const CLI::App& app, const CLI::ParseError& error,
@@ -74,6 +99,11 @@ void Flags::option(const char* name, const char* placeholder, std::string& value
   app_.add_option(name, value, help)->type_name(placeholder);
 }
 
+void Flags::setting(const char* name, const char* variable, const char* placeholder, std::string& value,
+                    const char* help) {
+  app_.add_option(name, value, help)->type_name(placeholder)->envname(variable);
+}
+
 void Flags::count(const char* names, std::int64_t& value, std::int64_t most, const char* help) {
   app_.add_option(names, value, help)
       ->type_name("N")
@@ -82,7 +112,7 @@ void Flags::count(const char* names, std::int64_t& value, std::int64_t most, con
 
 void Flags::choice(const char* name, std::string& value, const std::vector<std::string>& choices,
                    const char* help) {
-  app_.add_option(name, value, help)->type_name("")->check(CLI::IsMember(choices));
+  app_.add_option(name, value, help)->type_name("")->check(CLI::IsMember(choices))->required(*name != '-');
 }
 
 Exit run_command_line(const std::vector<std::string>& arguments) {
@@ -90,19 +120,24 @@ Exit run_command_line(const std::vector<std::string>& arguments) {
   app.set_version_flag("--version", "freshet " FRESHET_VERSION);
   app.require_subcommand(1)->fallthrough()->footer(first_steps);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  HostSettings host;
+  HostSettings host{load_environment_file()};
   declare_host_settings(app, host);
 
   std::vector<CommandPtr> commands;
+  for (const auto make :
+       {validate_command, plan_command, daemon_command, monitor_command, status_command, runs_command,
+        logs_command, doctor_command, run_command, trigger_command, cancel_command, pause_command,
+        resume_command, unlock_command, reload_command, sync_command, migrate_command, db_command}) {
+    commands.push_back(make());
+  }
+  commands.push_back(generate_command([&] { return describe(app, commands); }));
+
   Command* chosen = nullptr;
-  for (const auto make : {validate_command, plan_command, daemon_command, status_command, runs_command,
-                          logs_command, run_command, trigger_command, cancel_command, pause_command,
-                          resume_command, unlock_command, reload_command, migrate_command, db_command}) {
-    Command* command = commands.emplace_back(make()).get();
+  for (const CommandPtr& command : commands) {
     const Help help = command->help();
     CLI::App& subcommand = *app.add_subcommand(help.name, help.summary);
     subcommand.group("Commands")->footer("Examples:\n" + help.examples + host_flags_note);
-    subcommand.require_subcommand(0, 0)->callback([&chosen, command] { chosen = command; });
+    subcommand.require_subcommand(0, 0)->callback([&chosen, &command] { chosen = command.get(); });
     Flags flags{subcommand};
     command->declare(flags);
   }
@@ -119,6 +154,8 @@ Exit run_command_line(const std::vector<std::string>& arguments) {
   } catch (const CLI::ParseError& error) {
     refuse(app, error, commands);
   }
+  if (chosen->is_service()) set_log_format(LogFormat::text);
+  if (host.log_format == "json") set_log_format(LogFormat::json);
   return chosen->run(host);
 }
 

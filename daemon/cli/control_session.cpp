@@ -20,8 +20,8 @@ DatabaseAddress reach(DatabaseAddress address, ControlSession::Setup setup) {
   } else if (!postgres.running()) {
     throw std::runtime_error{
         postgres.exists()
-            ? fmt::format("the private Postgres in {} is not running; `freshet db start` starts it",
-                          address.state_dir.string())
+            ? fmt::format("the private Postgres in {} is not running; {}", address.state_dir.string(),
+                          postgres.how_to_start())
             : fmt::format("there is no database in {}; give the daemon's --state-dir or --database, or start "
                           "`freshet daemon`",
                           address.state_dir.string())};
@@ -31,8 +31,8 @@ DatabaseAddress reach(DatabaseAddress address, ControlSession::Setup setup) {
 
 }  // namespace
 
-ControlSession::ControlSession(const HostSettings& host, Setup setup)
-    : address_{reach(host.address(), setup)}, database_{address_} {
+ControlSession::ControlSession(DatabaseAddress address, Setup setup)
+    : address_{reach(std::move(address), setup)}, database_{address_} {
   if (setup == Setup::create_if_missing) migrations_applied_ = migrate(database_);
   require_current_schema(database_);
   refresh();

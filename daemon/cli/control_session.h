@@ -13,7 +13,7 @@ class ControlSession {
   // make a second, empty lock table.
   enum class Setup { must_exist, create_if_missing };
 
-  explicit ControlSession(const HostSettings& host, Setup setup = Setup::must_exist);
+  explicit ControlSession(DatabaseAddress address, Setup setup = Setup::must_exist);
 
   [[nodiscard]] const DatabaseAddress& address() const { return address_; }
   [[nodiscard]] Database& database() { return database_; }

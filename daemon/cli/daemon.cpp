@@ -1,13 +1,28 @@
 #include <spdlog/spdlog.h>
 
 #include "cli/command.h"
-#include "cli/diagnostics_output.h"
+#include "cli/server_flags.h"
+#include "contract/compile.h"
 #include "control/private_postgres.h"
 #include "master/loop.h"
-#include "web/server.h"
+#include "master/reload.h"
 
 namespace freshet::cli {
 namespace {
+
+void start_private_postgres(const DatabaseAddress& address, const fs::path& config) {
+  const PrivatePostgres postgres{address};
+  if (postgres.belongs_to_a_service()) return;
+  // With no database there is no last good config, so a bad folder is the end: leave nothing behind.
+  if (!postgres.exists()) {
+    const Sources sources = read_sources(existing_path(config));
+    if (const Compiled compiled = compile(sources, host_now()); !compiled.contract) {
+      log_diagnostics(sources.folder, compiled.diagnostics);
+      throw NothingToRun{};
+    }
+  }
+  postgres.start();
+}
 
 class Daemon final : public Command {
  public:
@@ -18,38 +33,30 @@ class Daemon final : public Command {
             "/etc/freshet/config"};
   }
 
-  void declare(Flags& flags) override {
-    flags.option("--listen", "HOST:PORT", listen_,
-                 "For /metrics, /healthz and /readyz. Default: 127.0.0.1:9477 (Env:FRESHET_LISTEN)");
-  }
+  void declare(Flags& flags) override { server_flags_.declare(flags); }
+
+  [[nodiscard]] bool is_service() const override { return true; }
 
   Exit run(const HostSettings& host) override {
-    spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %-7l %v", spdlog::pattern_time_type::utc);
-    const DatabaseAddress address = host.address();
-    const fs::path config = host.config_path();
     Loop loop;
-    std::optional<Monitor> monitor;  // The server's threads use it, so it must outlive the server.
-    WebServer server{listen_};
-
-    if (address.is_private()) {
-      const PrivatePostgres postgres{address};
-      // With no database there is no last good config, so a bad folder is the end: leave nothing behind.
-      if (!postgres.exists()) compile_or_refuse(read_sources(existing_path(config)));
-      postgres.start();
-    }
+    std::optional<Monitor> monitor;  // The server's thread uses it, so it must outlive the server.
+    WebServer server = server_flags_.bind();
+    const DatabaseAddress address = host.address_as_service_user();
+    const fs::path config = host.config_path();
+    if (address.is_private()) start_private_postgres(address, config);
     fs::create_directories(address.state_dir);
 
-    monitor.emplace(address);
+    monitor.emplace(address, Monitor::Post::beside_master);
     server.serve(*monitor, [&loop] { return loop.making_progress(); });
     spdlog::info("listening on {}; config in {}; state in {}", server.url(), config.string(),
                  address.state_dir.string());
     Master master{{address, config, [&monitor] { monitor->hurry(); }}};
-    loop.run(master);
+    loop.run(master, [&] { return loop.making_progress() && monitor->making_progress(); });
     return Exit::ok;
   }
 
  private:
-  std::string listen_ = environment_variable("FRESHET_LISTEN").value_or("127.0.0.1:9477");
+  ServerFlags server_flags_;
 };
 
 }  // namespace

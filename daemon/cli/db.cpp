@@ -1,8 +1,11 @@
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include "cli/command.h"
 #include "contract/spelling.h"
 #include "control/private_postgres.h"
+#include "dispatch/ticket.h"
+#include "master/service_manager.h"
 
 namespace freshet::cli {
 namespace {
@@ -16,21 +19,29 @@ class Db final : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.argument("ACTION", verb_, "stop or start. The data stays, either way");
+    flags.choice("ACTION", verb_, {"stop", "start", "serve"}, "serve stays in the foreground, for systemd");
   }
 
+  [[nodiscard]] bool is_service() const override { return verb_ == "serve"; }
+
   Exit run(const HostSettings& host) override {
-    if (verb_ != "stop" && verb_ != "start")
-      throw std::invalid_argument{fmt::format("db takes stop or start, not {}", quote(verb_))};
     const DatabaseAddress address = host.address();
     if (!address.is_private())
       throw std::invalid_argument{
           "--database (FRESHET_DATABASE) names a server that is not freshet's to stop or start"};
     const PrivatePostgres postgres{address};
+    if (is_service()) {
+      ServiceManager systemd;
+      postgres.serve([&] { systemd.report("serving " + address.private_folder().string()); });
+      return Exit::ok;
+    }
     const char* state = "is running";
     if (verb_ == "start") {
       postgres.start();
     } else {
+      if (const std::size_t runs = Ticket::list(address.state_dir).size(); runs > 0)
+        spdlog::warn("{} under way: any that cannot renew its lease in time will be killed",
+                     count_of(runs, "run"));
       state = postgres.stop() ? "is stopped" : "was not running";
     }
     fmt::print("the private Postgres in {} {}\n", address.state_dir.string(), state);

@@ -2,10 +2,17 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
 #include <stdexcept>
+
+#include "os/environment_file.h"
 
 namespace freshet::cli {
 namespace {
+
+constexpr const char* password_credential = "database-password";
+constexpr std::size_t longest_credential = 4'096;
+constexpr std::size_t longest_environment_file = std::size_t{1} << 20U;
 
 // Links stay as they are: a deployment may swap a config folder by moving one.
 fs::path absolute_path(const fs::path& path) {
@@ -21,14 +28,66 @@ fs::path default_state_dir() {
   throw std::invalid_argument{"HOME is not set, so give --state-dir"};
 }
 
+// For a command in a terminal: the file that the service gets as its credential. Never for another server.
+std::string service_password(const HostSettings& host) {
+  const fs::path file = host.environment_file.path.parent_path() / "credentials" / password_credential;
+  const bool applies = host.database == host.environment_file.database && ::access(file.c_str(), R_OK) == 0;
+  return applies ? read_secret_file(file, longest_credential) : "";
+}
+
 }  // namespace
 
+EnvironmentFile load_environment_file() {
+  EnvironmentFile file{environment_variable("FRESHET_ENVIRONMENT_FILE").value_or("/etc/freshet/environment")};
+  std::error_code error;
+  const fs::file_type type = fs::status(file.path, error).type();
+  if (type == fs::file_type::not_found || type == fs::file_type::character) return file;
+  try {
+    const std::string text = read_secret_file(file.path, longest_environment_file);
+    for (const auto& [name, value] : parse_environment_file(text)) {
+      ::setenv(name.c_str(), value.c_str(), 0);
+      if (name == "FRESHET_DATABASE") file.database = value;
+    }
+  } catch (const std::runtime_error& unreadable) {
+    file.problem = unreadable.what();
+  }
+  return file;
+}
+
 DatabaseAddress HostSettings::address() const {
+  if (!environment_file.problem.empty() && database.empty() && state_dir.empty()) {
+    throw std::runtime_error{
+        environment_file.problem +
+        "; it says where this host's database is, so use sudo, or give --database or --state-dir"};
+  }
   DatabaseAddress address{database,
                           absolute_path(state_dir.empty() ? default_state_dir() : fs::path{state_dir})};
+  if (address.is_private()) return address;
+
+  address.password = read_credential(password_file, password_credential);
+  if (address.password.empty()) address.password = service_password(*this);
   // A malformed URL is a wrong call, to be refused now rather than retried for ever.
-  if (!address.is_private()) connection_string(address, 0s);
+  connection_string(address, 0s);
   return address;
+}
+
+DatabaseAddress HostSettings::address_as_service_user() const {
+  DatabaseAddress found = address();
+  if (const auto owner = owner_of(found.state_dir); ::geteuid() == 0 && owner && owner->uid != 0) {
+    become(*owner);
+  }
+  return found;
+}
+
+std::string read_credential(const std::string& file, const std::string& name) {
+  if (!file.empty()) {
+    std::string secret = read_secret_file(file, longest_credential);
+    if (secret.empty()) throw std::invalid_argument{file + " is empty; it should hold the " + name};
+    return secret;
+  }
+  const auto folder = environment_variable("CREDENTIALS_DIRECTORY");
+  if (!folder || !fs::exists(fs::path{*folder} / name)) return "";
+  return read_secret_file(fs::path{*folder} / name, longest_credential);
 }
 
 fs::path HostSettings::config_path(const std::optional<fs::path>& otherwise) const {

@@ -9,16 +9,37 @@
 
 namespace freshet::cli {
 
+// /etc/freshet/environment. Every command reads it, so that `sudo freshet run` finds the service's database
+// and makes no second lock table.
+struct EnvironmentFile {
+  fs::path path;
+  std::string database;  // What it sets FRESHET_DATABASE to.
+  std::string problem;   // Why it cannot be read, where it exists.
+};
+
+// Sets those of the file's variables that are not set already.
+EnvironmentFile load_environment_file();
+
 struct HostSettings {
+  EnvironmentFile environment_file;
   std::string config;
   std::string database;
+  std::string password_file;
   std::string state_dir;
+  std::string log_format = "text";
 
   [[nodiscard]] DatabaseAddress address() const;
+
+  // The same, and then root becomes the owner of the state folder. So loads run as they do under the
+  // service, and leave no file that the service cannot replace.
+  [[nodiscard]] DatabaseAddress address_as_service_user() const;
 
   // Absolute. --config; else `otherwise`; else ./config, if there is one. Throws if there is none of them.
   [[nodiscard]] fs::path config_path(const std::optional<fs::path>& otherwise = std::nullopt) const;
 };
+
+// The text of `file` if one is named; else of the credential that systemd has passed as `name`; else empty.
+std::string read_credential(const std::string& file, const std::string& name);
 
 // Throws if nothing is at `path`.
 fs::path existing_path(const fs::path& path);

@@ -10,14 +10,17 @@ JsonValue json_instant(std::optional<Instant> instant) {
   return instant ? JsonValue{format_utc(*instant)} : JsonValue{};
 }
 
-void JsonList::add(std::initializer_list<std::pair<const char*, JsonValue>> fields) {
+std::string json_object(const JsonFields& fields) {
   using Json = nlohmann::ordered_json;
   Json object;
   for (const auto& [name, value] : fields)
     object[name] = std::visit([](const auto& plain) { return Json(plain); }, value);
   // A path need not be UTF-8.
-  fmt::print("{}\n  {}", std::exchange(empty_, false) ? "[" : ",",
-             object.dump(-1, ' ', false, Json::error_handler_t::replace));
+  return object.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+void JsonList::add(const JsonFields& fields) {
+  fmt::print("{}\n  {}", std::exchange(empty_, false) ? "[" : ",", json_object(fields));
 }
 
 void JsonList::finish() const { fmt::print("{}]\n", empty_ ? "[" : "\n"); }

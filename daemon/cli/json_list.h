@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "schedule/time.h"
 
@@ -14,13 +14,18 @@ namespace freshet::cli {
 
 using JsonValue = std::variant<std::nullptr_t, bool, std::int64_t, std::string>;
 
+using JsonFields = std::vector<std::pair<const char*, JsonValue>>;
+
+// On one line.
+std::string json_object(const JsonFields& fields);
+
 // UTC in RFC 3339, or null.
 JsonValue json_instant(std::optional<Instant> instant);
 
 class JsonList {
  public:
   // Prints the object at once, so a list of any length takes no memory.
-  void add(std::initializer_list<std::pair<const char*, JsonValue>> fields);
+  void add(const JsonFields& fields);
   void finish() const;
 
  private:

@@ -14,7 +14,7 @@ class LoadCommand : public Command {
   }
 
   Exit run(const HostSettings& host) final {
-    ControlSession session{host};
+    ControlSession session{host.address()};
     return act(session, session.action(load_, reason_));
   }
 

@@ -27,7 +27,7 @@ class Logs final : public Command {
   }
 
   Exit run(const HostSettings& host) override {
-    ControlSession session{host};
+    ControlSession session{host.address()};
     const RunFilter filter{session.known_load(load_), run_ == 0 ? std::nullopt : std::optional{RunId{run_}},
                            true};
     const std::vector<Run> runs = list_runs(session.database(), filter);

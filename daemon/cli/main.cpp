@@ -1,4 +1,3 @@
-#include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -6,6 +5,7 @@
 #include <span>
 
 #include "cli/command.h"
+#include "cli/log_format.h"
 #include "dispatch/supervisor.h"
 
 namespace {
@@ -26,13 +26,12 @@ std::vector<std::string> take_arguments(std::span<char*> argv) {
 }
 
 Exit run(const std::vector<std::string>& arguments) {
-  // Before anything else is set up: this is on the way from a slot to its worker.
+  freshet::cli::set_log_format(freshet::cli::LogFormat::terminal);
+  // Before the command line is set up: this is on the way from a slot to its worker.
   if (!arguments.empty() && arguments.front() == freshet::supervise_command) {
     freshet::supervise();
     return Exit::ok;
   }
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("freshet"));
-  spdlog::set_pattern("freshet: %v");
   const Exit exit = freshet::cli::run_command_line(arguments);
   if (std::fflush(stdout) != 0) freshet::throw_errno("cannot write the output");
   return exit;
@@ -44,7 +43,7 @@ int main(int argc, char** argv) {
   try {
     return static_cast<int>(run(take_arguments(std::span{argv, static_cast<std::size_t>(argc)}.subspan(1))));
   } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "freshet: %s\n", error.what()));
+    spdlog::error("{}", error.what());
     const bool wrong_call = dynamic_cast<const std::invalid_argument*>(&error) != nullptr;
     return static_cast<int>(wrong_call ? Exit::wrong_call : Exit::no);
   }

@@ -16,7 +16,7 @@ class Migrate final : public Command {
   }
 
   Exit run(const HostSettings& host) override {
-    const ControlSession session{host, ControlSession::Setup::create_if_missing};
+    const ControlSession session{host.address(), ControlSession::Setup::create_if_missing};
     fmt::print("applied {}; the schema is at version {}\n",
                count_of(static_cast<std::size_t>(session.migrations_applied()), "migration"),
                migrations().size());

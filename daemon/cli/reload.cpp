@@ -19,7 +19,7 @@ class Reload final : public Command {
   }
 
   Exit run(const HostSettings& host) override {
-    ControlSession session{host};
+    ControlSession session{host.address()};
     const auto daemons_path = config_path_on_this_host(session.database());
     // Not ./config: publishing whichever folder the shell happens to be in is too easy a mistake.
     if (host.config.empty() && !daemons_path)

@@ -10,6 +10,7 @@
 #include "control/daemons.h"
 #include "control/loads.h"
 #include "dispatch/recovery.h"
+#include "os/log_subject.h"
 #include "planner/plan.h"
 
 namespace freshet::cli {
@@ -38,7 +39,7 @@ Load load_to_run(const Sources& sources, const Contract& contract, const LoadNam
 void free_zombie_locks(ControlSession& session, const Contract& contract) {
   deliver_kept_outcomes(session.database(), session.address().state_dir, contract.retention.runs);
   for (const Lock& lock : list_locks(session.database()))
-    recover_lock(session.database(), lock, session.mirror().now(), Instant{});
+    recover_lock(session.database(), lock, session.mirror().now(), database_started_at(session.database()));
 }
 
 Launched start(ControlSession& session, const Sources& sources, const Contract& contract, const Load& load) {
@@ -80,9 +81,11 @@ class RunNow final : public Command {
   }
 
   Exit run(const HostSettings& host) override {
+    const DatabaseAddress address = host.address_as_service_user();
+
     // The folder is checked first where it can be, so that a typo creates no database.
     std::optional<ControlSession> session;
-    if (host.config.empty()) session.emplace(host, ControlSession::Setup::create_if_missing);
+    if (host.config.empty()) session.emplace(address, ControlSession::Setup::create_if_missing);
     const Sources sources = read_sources(existing_path(
         host.config_path(session ? config_path_on_this_host(session->database()) : std::nullopt)));
     const Contract contract = compile_or_refuse(sources).contract.value();
@@ -92,16 +95,20 @@ class RunNow final : public Command {
                                            load.disabled->by, load.disabled->reason)};
     }
 
-    if (!session) session.emplace(host, ControlSession::Setup::create_if_missing);
+    if (!session) session.emplace(address, ControlSession::Setup::create_if_missing);
     register_load(session->database(), load.name);
     free_zombie_locks(*session, contract);
     session->refresh();
+    if (const LoadState& state = session->mirror().states().at(load.name);
+        state.paused(session->mirror().now()))
+      spdlog::warn("{} is paused ({}), which does not hold back a run by hand", load_,
+                   state.pause.value().reason);
     record_manual_run(session->database(), session->action(load_, reason_));
     SignalQueue interrupts{SIGINT, SIGTERM};
     const Launched launched = start(*session, sources, contract, load);
-    const DatabaseAddress address = session->address();
     session.reset();
 
+    const LogSubject about{load_, number_of(launched.run.id)};
     const Outcome outcome = attend_run(address, launched, interrupts);
     spdlog::info("{} {}", load_,
                  describe({.id = launched.run.id, .status = outcome.status, .reason = outcome.reason}));

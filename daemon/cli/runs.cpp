@@ -13,7 +13,7 @@ namespace {
 void print_json(const std::vector<Run>& runs) {
   JsonList list;
   for (const Run& run : runs) {
-    list.add({{"id", static_cast<std::int64_t>(run.id)},
+    list.add({{"id", number_of(run.id)},
               {"load", run.load.text()},
               {"slot", json_instant(run.slot)},
               {"attempt", run.attempt},
@@ -55,7 +55,7 @@ class Runs final : public Command {
   }
 
   Exit run(const HostSettings& host) override {
-    ControlSession session{host};
+    ControlSession session{host.address()};
     RunFilter filter{.limit = json_ ? 10'000 : 50};
     if (limit_ > 0) filter.limit = static_cast<int>(limit_);
     if (!load_.empty()) filter.load = session.known_load(load_);

@@ -61,7 +61,7 @@ class Status final : public Command {
   }
 
   Exit run(const HostSettings& host) override {
-    const ControlSession session{host};
+    const ControlSession session{host.address()};
     const Mirror& mirror = session.mirror();
     const std::string not_dispatching = why_not_dispatching(mirror.overview());
     const bool unpublished = !mirror.config() && !host.config.empty();
@@ -84,6 +84,8 @@ class Status final : public Command {
       spdlog::warn("the last reload refused these, so what was last good is in force:\n{}",
                    problems.substr(0, problems.size() - 1));
     }
+    if (const auto& sync = mirror.overview().sync; sync && !sync->problem.empty())
+      spdlog::warn("{} is behind Git: {}", sync->host, sync->problem);
     return check_ && std::ranges::count(loads, Freshness::stale, &Assessment::freshness) > 0 ? Exit::no
                                                                                              : Exit::ok;
   }

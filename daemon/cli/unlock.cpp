@@ -1,6 +1,7 @@
 #include <spdlog/spdlog.h>
 
 #include "cli/load_command.h"
+#include "contract/spelling.h"
 #include "dispatch/recovery.h"
 
 namespace freshet::cli {
@@ -23,8 +24,9 @@ class Unlock final : public LoadCommand {
  private:
   Exit act(ControlSession& session, const Action& action) override {
     Database& database = session.database();
-    const auto held =
-        find_lock(database, action.load) ? cancel_load(database, action, "unlock").running : std::nullopt;
+    const auto [held, queued] =
+        find_lock(database, action.load) ? cancel_load(database, action, "unlock") : Cancelled{};
+    if (queued > 0) fmt::print("dropped {}\n", count_of(queued, "queued run"));
     if (!held) {
       fmt::print("{} is not locked\n", action.load.text());
       return Exit::ok;

@@ -9,14 +9,34 @@
 namespace freshet {
 namespace {
 
+// A year of a busy schedule takes a while to walk, and hundreds of loads may have the same one.
+class GapFinder {
+ public:
+  explicit GapFinder(Instant today) : today_{today} {}
+
+  std::optional<Gap> longest_over(Duration threshold, const Timetable& timetable) {
+    auto& alike = found_[{timetable.next_after(today_), threshold}];
+    for (const auto& [other, gap] : alike) {
+      if (*other == timetable) return gap;
+    }
+    // More than a year, to meet every clock change and every short month.
+    return alike.emplace_back(&timetable, timetable.longest_gap_over(threshold, today_, today_ + 400 * 24h))
+        .second;
+  }
+
+ private:
+  using Answers = std::vector<std::pair<const Timetable*, std::optional<Gap>>>;
+
+  Instant today_;
+  std::map<std::pair<std::optional<Instant>, Duration>, Answers> found_;  // By first slot, and threshold.
+};
+
 // Data ages from the start of one run until the end of the next.
-void check_max_age(const Load& load, Position position, Instant today, Report& report) {
+void check_max_age(const Load& load, Position position, GapFinder& gaps, Report& report) {
   if (!load.timetable || !load.promise.max_age) return;
   const Duration max_age = *load.promise.max_age;
   const Zone& zone = load.timetable->zone();
-  // More than a year, to meet every clock change and every short month.
-  const auto gap = load.timetable->longest_gap_over(std::max(max_age - load.expected, Duration{0}), today,
-                                                    today + 400 * 24h);
+  const auto gap = gaps.longest_over(std::max(max_age - load.expected, Duration{0}), *load.timetable);
   if (!gap) return;
 
   const std::string where =
@@ -54,8 +74,9 @@ Compiled compile(const Sources& sources, std::optional<Instant> today) {
   Report report{sources.scheduler.name};
   auto [contract, places] = read_scheduler_file(sources.scheduler, report);
   if (today) {
+    GapFinder gaps{*today};
     for (const auto& [name, load] : contract.loads)
-      check_max_age(load, places.at(name).max_age, *today, report);
+      check_max_age(load, places.at(name).max_age, gaps, report);
   }
   report.move_into(compiled.diagnostics);
 

@@ -62,11 +62,13 @@ struct Load {
   Duration timeout = 6h;
   Duration kill_after = 10s;  // From TERM to KILL.
   std::size_t max_log_bytes = std::size_t{16} << 20U;
+  std::optional<std::size_t> memory_limit_bytes;
   Promise promise;
 
   std::optional<Work> work;  // Nothing without a load file.
   std::string owner;
   std::string description;
+  std::string runbook;  // A URL. Either file may give it, and the load file's comes first.
   std::vector<std::string> tags;
 };
 

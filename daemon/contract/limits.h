@@ -13,6 +13,7 @@ inline constexpr std::size_t nesting = 32;
 inline constexpr std::size_t expanded_values = 2'000'000;  // With every alias written out.
 inline constexpr std::size_t expanded_bytes = std::size_t{64} << 20U;
 inline constexpr std::size_t name_bytes = 100;
+inline constexpr std::size_t link_bytes = 2'000;
 inline constexpr std::size_t text_bytes = 100'000;  // Under Linux's limit on one argument.
 inline constexpr std::size_t list_entries = 10'000;
 inline constexpr std::size_t loads = 100'000;

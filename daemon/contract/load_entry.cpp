@@ -49,8 +49,8 @@ std::optional<CatchUp> read_catch_up(const Value& value) {
   return choice == "all" ? CatchUp::all : CatchUp::latest;
 }
 
-std::optional<std::size_t> read_mebibytes(const Value& value) {
-  const auto mebibytes = read_number(value, 0.01, 10'000);
+std::optional<std::size_t> read_mebibytes(const Value& value, double least, double greatest) {
+  const auto mebibytes = read_number(value, least, greatest);
   return mebibytes ? std::optional{static_cast<std::size_t>(*mebibytes * 1024 * 1024)} : std::nullopt;
 }
 
@@ -79,7 +79,9 @@ void LoadEntry::read(Mapping& keys, const Declarations& declared) {
   read_into(load.expected, keys.get("expected_minutes"), read_duration, DurationRange{0s, longest_run});
   read_into(load.timeout, keys.get("timeout_minutes"), read_duration, DurationRange{100ms, longest_run});
   read_into(load.kill_after, keys.get("kill_after_seconds"), read_duration, DurationRange{0s, 1h});
-  read_into(load.max_log_bytes, keys.get("max_log_mb"), read_mebibytes);
+  read_into(load.max_log_bytes, keys.get("max_log_mb"), read_mebibytes, 0.01, 1e4);
+  read_into(load.memory_limit_bytes, keys.get("memory_limit_mb"), read_mebibytes, 1.0, 1e8);
+  read_into(load.runbook, keys.get("runbook"), read_link);
 
   if (const auto freshness = keys.get("freshness")) {
     freshness->read_mapping([&](Mapping& promise) {

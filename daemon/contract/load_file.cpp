@@ -66,7 +66,8 @@ std::optional<SecretText> read_variable(const Value& value) {
     return std::nullopt;
   }
   const bool all_literal = !text->empty() && !mentions_secret(*text);
-  if ((all_literal && names_a_credential(value.name())) || holds_literal_password(*text)) {
+  if ((all_literal && names_a_credential(value.name()) && !is_switch_or_count(*text)) ||
+      holds_literal_password(*text)) {
     refuse_password(value);
   } else if (all_literal && text->find("${") != std::string::npos) {
     value.warning(value.name() + " holds ${...}, which is passed on as it is",
@@ -95,7 +96,8 @@ std::optional<Work> read_work(Mapping& keys) {
 
 void refuse_scheduler_keys(Mapping& keys) {
   for (const char* key : {"schedule", "after", "timezone", "skip_on", "catch_up", "pools", "priority",
-                          "timeout_minutes", "expected_minutes", "freshness", "retry_policy", "loads"}) {
+                          "timeout_minutes", "memory_limit_mb", "max_log_mb", "kill_after_seconds",
+                          "catch_up_limit", "expected_minutes", "freshness", "retry_policy", "loads"}) {
     keys.refuse(key, "belongs in the scheduler file, not in a load file",
                 "move it to this load's entry in _Scheduler.yml: that file says when a load runs, and this "
                 "one what it does");
@@ -120,6 +122,7 @@ void read_load_file(const SourceFile& file, Load& load, Report& report) {
     if (!completed.disabled) completed.disabled = disabled;
     read_into(completed.owner, keys.get("owner"), read_sentence);
     read_into(completed.description, keys.get("description"), read_sentence);
+    read_into(completed.runbook, keys.get("runbook"), read_link);
     if (const auto tags = keys.get("tags")) {
       for (const Value& entry : tags->one_or_list()) {
         if (auto tag = read_sentence(entry)) completed.tags.push_back(std::move(*tag));

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "contract/secrets.h"
 #include "contract/spelling.h"
 
 namespace freshet {
@@ -194,6 +195,24 @@ std::optional<std::string> read_sentence(const Value& value) {
   for (std::string word; words >> word;) sentence.append(sentence.empty() ? "" : " ").append(word);
   if (!sentence.empty()) return sentence;
   value.error(value.name() + " is blank", "write something that the next reader can act on");
+  return std::nullopt;
+}
+
+std::optional<std::string> read_link(const Value& value) {
+  auto text = read_word(value, "https://wiki.example.org/runbooks/erp");
+  if (!text) return std::nullopt;
+  const std::string lowered = lower_case(*text);
+  if (holds_literal_password(*text)) {
+    value.error(value.name() + " holds a literal password", "remove it: this link is shown in alerts");
+  } else if (text->size() > limits::link_bytes) {
+    value.error(fmt::format("{} is over the limit of {} bytes", value.name(), limits::link_bytes),
+                "use a shorter link");
+  } else if (!(lowered.starts_with("https://") || lowered.starts_with("http://")) ||
+             text->find_first_of(" \t\n") != std::string::npos) {
+    refuse(value, *text, "a link that an alert can open", "start it with https://, and write a space as %20");
+  } else {
+    return text;
+  }
   return std::nullopt;
 }
 

@@ -40,6 +40,9 @@ std::optional<std::string_view> read_choice(const Value& value,
 // Text for people, with its lines joined. It must not be blank.
 std::optional<std::string> read_sentence(const Value& value);
 
+// An http or https URL, for people to follow.
+std::optional<std::string> read_link(const Value& value);
+
 // A name that is safe in a file name and on a command line.
 bool is_valid_name(std::string_view name);
 bool check_name(const Value& where, std::string_view name);

@@ -27,6 +27,9 @@ bool mentions_secret(std::string_view text);
 // Whether a variable or a key of this name holds a credential: DB_PASSWORD, but not PASSWORD_FILE.
 bool names_a_credential(std::string_view name);
 
+// "false" and "1" are no credentials, even as USE_TOKEN or FIRST_PASS.
+bool is_switch_or_count(std::string_view value);
+
 // Finds "://user:hunter2@" and "password=hunter2". A value that starts with $ is a reference, and passes.
 bool holds_literal_password(std::string_view text);
 

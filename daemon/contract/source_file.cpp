@@ -57,6 +57,19 @@ std::optional<std::size_t> find_overlong_line(std::string_view text) {
   return std::nullopt;
 }
 
+// Likewise it scans to the end of a bracket. Those in quotes count here too, hence the wide margin.
+std::optional<std::size_t> find_runaway_bracket(std::string_view text) {
+  std::size_t open = 0;
+  for (std::size_t at = 0; (at = text.find_first_of("[]{}", at)) != std::string_view::npos; ++at) {
+    if (text[at] == '[' || text[at] == '{') {
+      if (++open > 1'000 * limits::nesting) return at;
+    } else if (open > 0) {
+      --open;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string_view SourceFile::line(int number) const {
@@ -70,6 +83,22 @@ SourceFile unreadable_source(std::string name, std::string message, std::string 
                              Position position) {
   Diagnostic problem{name, position, Severity::error, std::move(message), std::move(suggestion)};
   return {.name = std::move(name), .unreadable = std::move(problem)};
+}
+
+std::string as_text(std::string_view bytes) {
+  if (std::ranges::all_of(bytes, [](unsigned char c) { return c > 0 && c < 0x80; }))
+    return std::string{bytes};
+  std::string text;
+  for (;;) {
+    // By way of UTF-16, which has room for just what Unicode has. glibc's UTF-8 allows more.
+    const std::string wide =
+        convert(std::string{bytes.substr(0, bytes.find('\0'))}, "UTF-8", "UTF-16LE").text;
+    const std::string valid = convert(wide, "UTF-16LE", "UTF-8").text;
+    text += valid;
+    if (valid.size() == bytes.size()) return text;
+    text += "\uFFFD";
+    bytes.remove_prefix(valid.size() + 1);
+  }
 }
 
 SourceFile decode_source(std::string name, std::string bytes) {
@@ -93,6 +122,11 @@ SourceFile decode_source(std::string name, std::string bytes) {
     return unreadable_source(std::move(name),
                              fmt::format("this line is over the limit of {} bytes", limits::line_bytes),
                              "break it into several", position_after(text.substr(0, *start)));
+  }
+  if (const auto at = find_runaway_bracket(text)) {
+    return unreadable_source(
+        std::move(name), fmt::format("values are nested deeper than the limit of {} levels", limits::nesting),
+        "look for brackets that are never closed", position_after(text.substr(0, *at)));
   }
   return {std::move(name), std::move(text)};
 }

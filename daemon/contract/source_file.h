@@ -21,6 +21,9 @@ struct SourceFile {
 // Takes UTF-8, or UTF-16 with a byte order mark. A legacy encoding is refused rather than guessed at.
 SourceFile decode_source(std::string name, std::string bytes);
 
+// `bytes`, with U+FFFD for each NUL and for whatever is not UTF-8.
+std::string as_text(std::string_view bytes);
+
 SourceFile unreadable_source(std::string name, std::string message, std::string suggestion,
                              Position position = {});
 

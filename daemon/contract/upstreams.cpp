@@ -18,8 +18,9 @@ struct Step {
 };
 
 void report_unknown(const Loads& loads, const LoadName& upstream, Position position, Report& report) {
-  const auto nearest = nearest_spelling(
-      upstream.text(), loads, [](const auto& entry) -> const std::string& { return entry.first.text(); });
+  const auto name_of = [](const auto& entry) -> const std::string& { return entry.first.text(); };
+  const auto nearest =
+      report.worth_suggesting() ? nearest_spelling(upstream.text(), loads, name_of) : std::nullopt;
   report.error(position,
                fmt::format("after names {}, which is not a load of this file", quote(upstream.text())),
                nearest ? fmt::format("did you mean '{}'?", *nearest) : "name a load as Domain_Source");

@@ -29,9 +29,18 @@ std::optional<Cause> bad_indentation(std::string_view line) {
   return std::nullopt;
 }
 
-std::optional<Cause> conflict_marker(std::string_view line) {
+std::optional<Cause> stray_marker(std::string_view line) {
+  if (line.starts_with("```"))
+    return Cause{1, "this is a fence of Markdown", "remove it, and keep what is between the fences"};
   if (!line.starts_with("<<<<<<<")) return std::nullopt;
   return Cause{1, "this is the marker of a merge conflict", "finish the merge, and remove its markers"};
+}
+
+std::optional<Cause> no_break_space_after_key(std::string_view line) {
+  const std::size_t at = line.find(":\u00A0");
+  if (at == std::string_view::npos || at != line.find(':')) return std::nullopt;
+  return Cause{static_cast<int>(at) + 2, "a no-break space follows this colon",
+               "it came with pasted text; type the space again"};
 }
 
 template <typename Find>
@@ -54,7 +63,8 @@ bool report_causes(const std::map<int, Cause>& causes, Report& report) {
 }  // namespace
 
 void report_syntax_error(const SourceFile& file, const SyntaxError& error, Report& report) {
-  if (report_causes(find_by_line(file, conflict_marker), report)) return;
+  if (report_causes(find_by_line(file, stray_marker), report)) return;
+  if (report_causes(find_by_line(file, no_break_space_after_key), report)) return;
   const auto indentation = find_by_line(file, bad_indentation);
   if (!indentation.empty() && indentation.begin()->first <= error.position.line) {
     report_causes(indentation, report);

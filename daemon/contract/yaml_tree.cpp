@@ -40,6 +40,11 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
     check_tag(tag, mark);
+    // yaml-cpp makes \_ and \N into single bytes that are not UTF-8.
+    if (as_text(text) != text) {
+      give_up(position_of(mark), "a backslash in this text makes a character that cannot be used",
+              "put the text in single quotes, where a backslash is only itself");
+    }
     finish({.kind = Kind::scalar, .position = position_of(mark), .text = text, .expanded_bytes = text.size()},
            anchor);
   }
@@ -76,7 +81,8 @@ class TreeBuilder final : public YAML::EventHandler {
   // "?" and "!" are what yaml-cpp calls plain and quoted text.
   void check_tag(const std::string& tag, const YAML::Mark& mark) {
     if (tag.empty() || tag == "?" || tag == "!" || tag.starts_with("tag:yaml.org,2002:")) return;
-    report_.error(position_of(mark), fmt::format("{} is a YAML tag, and freshet has none", quote(tag)),
+    // Not quoted: it may be a password that starts with !.
+    report_.error(position_of(mark), "this is a YAML tag, and freshet has none",
                   "put text that starts with ! in quotes");
   }
 
@@ -114,6 +120,10 @@ class TreeBuilder final : public YAML::EventHandler {
     }
     YamlNode& parent = open_.back().node;
     parent.items.push_back(node);
+    if (parent.items.size() > 2 * limits::loads) {
+      give_up(parent.position, fmt::format("this has more entries than the limit of {}", limits::loads),
+              "remove some");
+    }
     parent.expanded_values += node->expanded_values;
     parent.expanded_bytes += node->expanded_bytes;
     if (parent.expanded_values > limits::expanded_values || parent.expanded_bytes > limits::expanded_bytes) {

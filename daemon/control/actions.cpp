@@ -62,17 +62,23 @@ void force_unlock(Database& database, const Action& action, RunKey run) {
 
 void pause_load(Database& database, const Action& action, std::optional<Instant> until) {
   Change change{database};
-  database.query(
-      "update freshet.loads set paused_by = $2, pause_reason = $3, paused_until = $4 where name = $1",
-      action.load, acting_user(), action.reason, until);
+  // Pausing again does not make an old pause young.
+  database.query(R"(
+      update freshet.loads
+      set paused_by = $2, pause_reason = $3, paused_until = $4,
+          paused_at = case when paused_at is null or paused_until <= now() then now() else paused_at end
+      where name = $1)",
+                 action.load, acting_user(), action.reason, until);
   audit_and_commit(database, change, "pause", action);
 }
 
 void resume_load(Database& database, const Action& action) {
   Change change{database};
-  database.query(
-      "update freshet.loads set paused_by = null, pause_reason = null, paused_until = null where name = $1",
-      action.load);
+  database.query(R"(
+      update freshet.loads
+      set paused_at = null, paused_by = null, pause_reason = null, paused_until = null
+      where name = $1)",
+                 action.load);
   audit_and_commit(database, change, "resume", action);
 }
 

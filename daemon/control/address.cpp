@@ -76,6 +76,7 @@ ConnectionString connection_string(const DatabaseAddress& address, Duration conn
                           : parse_url(address.url);
   // libpq counts whole seconds, and no fewer than two.
   settings.emplace("connect_timeout", std::to_string(std::max<Duration>(connect_timeout, 2s) / 1s));
+  if (!address.password.empty()) settings.emplace("password", address.password);
   settings.emplace("application_name", "freshet");
   settings["client_encoding"] = "UTF8";
   result.text = join(settings);
@@ -88,7 +89,8 @@ Environment without_database_settings(Environment environment) {
        ++option) {
     if (option->envvar != nullptr) environment.erase(option->envvar);
   }
-  for (const char* name : {"FRESHET_DATABASE", "PGSERVICEFILE", "PGSYSCONFDIR"}) environment.erase(name);
+  for (const char* name : {"FRESHET_DATABASE", "FRESHET_PASSWORD_FILE", "PGSERVICEFILE", "PGSYSCONFDIR"})
+    environment.erase(name);
   return environment;
 }
 

@@ -13,6 +13,7 @@ namespace freshet {
 struct DatabaseAddress {
   std::string url;  // A libpq URL or keyword string. It may hold a password, so it is never shown.
   fs::path state_dir;
+  std::string password;  // From a file. One in the URL comes first.
 
   [[nodiscard]] bool is_private() const { return url.empty(); }
   [[nodiscard]] fs::path private_folder() const { return state_dir / "postgres"; }

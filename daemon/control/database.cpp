@@ -21,6 +21,13 @@ std::string on_one_line(const char* message) {
   return line;
 }
 
+// SQLSTATE classes 08 and 57 are for a connection that has broken, and a server that is going down.
+bool is_refusal(const std::exception& error) {
+  const auto* answer = dynamic_cast<const pqxx::sql_error*>(&error);
+  const std::string state = answer != nullptr ? answer->sqlstate() : "";
+  return !state.empty() && !state.starts_with("08") && !state.starts_with("57");
+}
+
 // libpqxx waits for a reply for ever, and a proxy that has stopped forwarding sends no error. Shutting the
 // socket from another thread is the one way to end that wait. The thread sleeps unless a deadline passes.
 class Watchdog {
@@ -46,8 +53,10 @@ class Watchdog {
     } catch (const std::exception& error) {
       timer_.cancel();
       if (fired_)
-        throw DatabaseError{fmt::format("the database did not answer within {}", format_duration(deadline))};
-      throw DatabaseError{"the database failed: " + on_one_line(error.what())};
+        throw ConnectionLost{fmt::format("the database did not answer within {}", format_duration(deadline))};
+      if (is_refusal(error))
+        throw DatabaseError{"the database refused a statement: " + on_one_line(error.what())};
+      throw ConnectionLost{"the database failed: " + on_one_line(error.what())};
     }
   }
 
@@ -114,7 +123,7 @@ Database::Database(const DatabaseAddress& address, Duration deadline) : deadline
   try {
     connection_ = std::make_unique<Connection>(connection_string(address, deadline));
   } catch (const std::runtime_error& error) {
-    throw DatabaseError{"cannot reach the database: " + on_one_line(error.what())};
+    throw ConnectionLost{"cannot reach the database: " + on_one_line(error.what())};
   }
 }
 

@@ -1,6 +1,6 @@
 // One connection to the control database, on which no statement can hang.
 //
-// It keeps no session state, so a transaction pooler may stand in between. After any error, make a new one.
+// It keeps no session state, so a transaction pooler may stand in between.
 #pragma once
 
 #include <memory>
@@ -16,6 +16,11 @@ namespace freshet {
 // The database cannot be reached, did not answer in time, or refused a statement.
 class DatabaseError : public std::runtime_error {
   using std::runtime_error::runtime_error;
+};
+
+// Of those, the ones after which the connection is of no more use.
+class ConnectionLost : public DatabaseError {
+  using DatabaseError::DatabaseError;
 };
 
 class Database {

@@ -15,12 +15,17 @@ LoadState to_state(const Row& row) {
                   .owed_since = row.maybe<Instant>("owed_since"),
                   .last_success = row.maybe<Instant>("last_success"),
                   .last_landing = row.maybe<Instant>("last_landing"),
-                  .typical_duration = row.maybe<Duration>("typical_duration")};
+                  .last_duration = row.maybe<Duration>("last_duration"),
+                  .typical_duration = row.maybe<Duration>("typical_duration"),
+                  .gave_up = row.get<bool>("gave_up")};
+  std::istringstream counts{row.maybe<std::string>("run_counts").value_or("")};
+  for (std::string status; counts >> status;) counts >> state.ended_runs[parse_run_status(status)];
   if (row.maybe<RunId>("id")) state.last_run = to_run(row);
   std::istringstream pools{row.maybe<std::string>("pools").value_or("")};
   for (std::string pool; pools >> pool;) state.held_pools.push_back(pool);
   if (auto by = row.maybe<std::string>("paused_by")) {
-    state.pause = Pause{std::move(*by), row.text("pause_reason"), row.maybe<Instant>("paused_until")};
+    state.pause = Pause{std::move(*by), row.text("pause_reason"), row.maybe<Instant>("paused_until"),
+                        row.get<Instant>("paused_at")};
   }
   return state;
 }
@@ -30,11 +35,13 @@ LoadState to_state(const Row& row) {
 ChangedLoads read_loads_changed_after(Database& database, std::int64_t change) {
   // One statement, so one snapshot. A load has a row for each entry of its queue.
   const Rows rows = database.query(R"(
-      select loads.name as load, changed, paused_by, pause_reason,
+      select loads.name as load, changed, gave_up, paused_by, pause_reason, extract(epoch from paused_at) as paused_at,
              extract(epoch from counts_from) as counts_from, extract(epoch from handled_through) as handled_through,
              extract(epoch from owed_since) as owed_since, extract(epoch from paused_until) as paused_until,
              extract(epoch from last_success) as last_success, extract(epoch from last_landing) as last_landing,
-             extract(epoch from typical_duration) as typical_duration,
+             extract(epoch from last_duration) as last_duration, extract(epoch from typical_duration) as typical_duration,
+             (select string_agg(counts.status || ' ' || counts.runs, ' ')
+              from freshet.run_counts as counts where counts.load = loads.name) as run_counts,
              runs.id, runs.origin, extract(epoch from runs.slot) as slot, runs.attempt, status, exit_code, reason,
              extract(epoch from started_at) as started_at, extract(epoch from finished_at) as finished_at, runs.host,
              (select array_to_string(pools, ' ') from freshet.locks where locks.load = loads.name) as pools,

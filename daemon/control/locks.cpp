@@ -96,6 +96,12 @@ bool expire_lock(Database& database, RunId run, Evidence evidence, const std::st
       .get<bool>("freed");
 }
 
+Instant database_started_at(Database& database) {
+  return database.query("select extract(epoch from pg_postmaster_start_time()) as at")
+      .at(0)
+      .get<Instant>("at");
+}
+
 std::vector<Lock> list_locks(Database& database) { return select_locks(database, std::nullopt); }
 
 std::optional<Lock> find_lock(Database& database, const LoadName& load) {

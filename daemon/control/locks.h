@@ -65,6 +65,9 @@ struct Lock {
   bool cancel_requested = false;
 };
 
+// For a command, which unlike a daemon has not seen the database come and go.
+Instant database_started_at(Database& database);
+
 std::vector<Lock> list_locks(Database& database);
 std::optional<Lock> find_lock(Database& database, const LoadName& load);
 

@@ -16,6 +16,12 @@ struct Reading {
   Duration clock_skew;
 };
 
+std::optional<SyncState> to_sync_state(const Row& row) {
+  const auto host = row.maybe<std::string>("sync_host");
+  if (!host) return std::nullopt;
+  return SyncState{*host, row.get<Instant>("in_step_at"), row.text("sync_problem")};
+}
+
 Reading read_overview(Database& database) {
   const Instant sent = host_now();
   const Rows rows = database.query(R"(
@@ -25,8 +31,10 @@ Reading read_overview(Database& database) {
              (select max(version) from freshet.migrations) as schema,
              (select commit from freshet.configs where id = config_id) as commit,
              (select count(*) from freshet.locks) as locks,
-             daemons.*
-      from freshet.scheduler,
+             daemons.*, sync.*
+      from freshet.scheduler
+           left join (select host as sync_host, extract(epoch from in_step_at) as in_step_at, problem as sync_problem
+                      from freshet.syncs order by problem = '', in_step_at limit 1) as sync on true,
            (select extract(epoch from max(last_tick)) as last_tick,
                    extract(epoch from max(awake_since) filter (where alive and held = '')) as awake_since,
                    max(held) filter (where alive) as held
@@ -41,6 +49,7 @@ Reading read_overview(Database& database) {
                        .config = row.maybe<ConfigId>("config_id"),
                        .commit = row.maybe<std::string>("commit").value_or(""),
                        .config_problems = row.text("config_problems"),
+                       .sync = to_sync_state(row),
                        .locks = row.get<std::int64_t>("locks"),
                        .zombie_locks = row.get<std::int64_t>("zombie_locks"),
                        .dispatch_lag = row.get<Duration>("dispatch_lag"),
@@ -81,7 +90,7 @@ bool Mirror::refresh(Database& database) {
   return changed;
 }
 
-void Mirror::merge(LoadStates changed) {
+void Mirror::merge(LoadStates&& changed) {
   for (auto& [name, state] : changed) {
     const auto [known, is_new] = states_.try_emplace(name);
     const auto& before = known->second.last_run;

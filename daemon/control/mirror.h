@@ -15,12 +15,20 @@
 
 namespace freshet {
 
+// Of the host that is furthest behind Git.
+struct SyncState {
+  std::string host;
+  Instant in_step_at;
+  std::string problem;  // Empty if its last try went well.
+};
+
 // What is true of the scheduler as a whole.
 struct Overview {
   std::int64_t changes = 0;
   std::optional<ConfigId> config;
   std::string commit;
   std::string config_problems;
+  std::optional<SyncState> sync;  // Nothing where no host syncs.
   std::int64_t locks = 0;
   std::int64_t zombie_locks = 0;
   Duration dispatch_lag{};
@@ -53,7 +61,7 @@ class Mirror {
   [[nodiscard]] Duration clock_skew() const { return clock_skew_; }
 
  private:
-  void merge(LoadStates changed);
+  void merge(LoadStates&& changed);
 
   bool trusted_ = false;
   Overview overview_;

@@ -21,19 +21,15 @@ namespace {
 // descriptor carries a flock, which says that the server is running for exactly as long as any of it is.
 constexpr std::string_view inherited_folder = "/proc/self/fd/3";
 
-constexpr Duration patience = 2min;  // Crash recovery can be slow.
-
-uid_t owner_of(const fs::path& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) throw_errno("cannot read " + path.string());
-  return status.st_uid;
-}
+constexpr const char* service_marker = "run-by-a-service";
+constexpr int fast_shutdown = SIGINT;  // Postgres drops its clients, and writes a checkpoint.
+constexpr Duration patience = 2min;    // Crash recovery can be slow.
 
 // Postgres refuses to be root. Root hands it to whoever owns the files, or else to a service account.
 std::optional<Account> account_for(const fs::path& folder) {
   if (::geteuid() != 0) return std::nullopt;
   for (const fs::path& path : {folder, folder.parent_path()}) {
-    if (auto owner = find_account(owner_of(path)); owner && owner->uid != 0) return owner;
+    if (auto owner = owner_of(path); owner && owner->uid != 0) return owner;
   }
   for (const char* name : {"freshet", "postgres", "nobody"}) {
     if (auto account = find_account(name)) return account;
@@ -64,7 +60,7 @@ void create(Spawn initdb, const fs::path& data) {
                       "--auth-host=reject", "--encoding=UTF8",
                       "--locale=C"};
   if (const Captured result = run_captured(std::move(initdb)); !result.succeeded) {
-    throw std::runtime_error{fmt::format("cannot create {}:\n{}", data.string(), result.output)};
+    throw std::runtime_error{fmt::format("cannot create {}:\n{}", data.string(), result.errors)};
   }
   fs::rename(unfinished, data);
 }
@@ -87,17 +83,37 @@ bool PrivatePostgres::accepts_connections() const {
   return ::PQping(connection_string(address_, 2s).text.c_str()) == PQPING_OK;
 }
 
-void PrivatePostgres::start() const {
+bool PrivatePostgres::belongs_to_a_service() const { return fs::exists(folder_ / service_marker); }
+
+std::string PrivatePostgres::how_to_start() const {
+  if (!belongs_to_a_service()) return "`freshet db start` starts it";
+  return fmt::format("`systemctl start freshet-db` starts it, or delete {} if no service runs it any more",
+                     (folder_ / service_marker).string());
+}
+
+void PrivatePostgres::create_folder() const {
   fs::create_directories(address_.state_dir);
   if (::mkdir(folder_.c_str(), S_IRWXU) != 0 && errno != EEXIST)
     throw_errno("cannot create " + folder_.string());
+}
 
+void PrivatePostgres::start() const {
+  create_folder();
+  if (belongs_to_a_service() && !running()) {
+    throw std::runtime_error{fmt::format("the private Postgres in {} is not running; {}",
+                                         address_.state_dir.string(), how_to_start())};
+  }
   const fs::path log = folder_ / "server.log";
   std::optional<Descriptor> server;
   for (const auto deadline = BootClock::now() + patience; !accepts_connections();) {
     if (!server) {
-      if (const Descriptor folder = open_file(folder_, O_RDONLY | O_DIRECTORY); try_lock_file(folder))
-        server = launch(folder);
+      if (const Descriptor folder = open_file(folder_, O_RDONLY | O_DIRECTORY); try_lock_file(folder)) {
+        const Descriptor output = open_file(log, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW);
+        hand_to(account_for(folder_), output);
+        server = watch_process(launch(folder, output.get()));
+        spdlog::info("starting the private Postgres in {}; it stays up until `freshet db stop`",
+                     folder_.string());
+      }
     }
     if (wait_readable({server ? server->get() : -1}, 20ms) || BootClock::now() > deadline) {
       throw std::runtime_error{
@@ -106,7 +122,27 @@ void PrivatePostgres::start() const {
   }
 }
 
-Descriptor PrivatePostgres::launch(const Descriptor& locked_folder) const {
+void PrivatePostgres::serve(const std::function<void()>& on_ready) const {
+  SignalQueue signals{SIGTERM, SIGINT};
+  create_folder();
+  open_file(folder_ / service_marker, O_WRONLY | O_CREAT | O_NOFOLLOW);
+  if (stop()) spdlog::info("took the private Postgres over from whoever had started it");
+  const Descriptor folder = open_file(folder_, O_RDONLY | O_DIRECTORY);
+  lock_file(folder);
+  const pid_t server = launch(folder, STDERR_FILENO);
+  const Descriptor ended = watch_process(server);
+
+  // With no deadline: recovery that is cut short only starts again.
+  bool ready = false;
+  while (!ready && !wait_readable({signals.fd(), ended.get()}, 50ms)) ready = accepts_connections();
+  if (ready) on_ready();
+  wait_readable({signals.fd(), ended.get()});
+  ::kill(server, fast_shutdown);
+  if (wait_for_child(server) != 0)
+    throw std::runtime_error{"the private Postgres has failed; its own lines above say why"};
+}
+
+pid_t PrivatePostgres::launch(const Descriptor& locked_folder, int log) const {
   const fs::path programs = find_postgres_programs(data_);
   Spawn request{.program = programs / "initdb",
                 .environment = without_database_settings(current_environment()),
@@ -121,13 +157,11 @@ Descriptor PrivatePostgres::launch(const Descriptor& locked_folder) const {
     create(request, data_);
   }
 
-  const Descriptor log = open_file(folder_ / "server.log", O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW);
-  hand_to(request.account, log);
   // We hold the lock, so no server does. Postgres would believe these if their pid were in use again.
   fs::remove(data_ / "postmaster.pid");
   fs::remove(folder_ / ".s.PGSQL.5432.lock");
   request.program = programs / "postgres";
-  request.descriptors.at(1) = request.descriptors.at(2) = log.get();
+  request.descriptors.at(1) = request.descriptors.at(2) = log;
   request.arguments = {request.program,
                        "-D",
                        fmt::format("{}/data", inherited_folder),
@@ -139,16 +173,14 @@ Descriptor PrivatePostgres::launch(const Descriptor& locked_folder) const {
                        "--jit=off",
                        "--log_checkpoints=off",
                        "--cluster_name=freshet " + address_.state_dir.string()};
-  spdlog::info("starting the private Postgres in {}; it stays up until `freshet db stop`", folder_.string());
-  return watch_process(spawn(request));
+  return spawn(request);
 }
 
 bool PrivatePostgres::stop() const {
   if (!running()) return false;
   pid_t server = 0;
   std::ifstream{data_ / "postmaster.pid"} >> server;
-  // SIGINT is Postgres's "fast" shutdown: it drops its clients and writes a checkpoint.
-  if (server > 1 && ::kill(server, SIGINT) != 0 && errno != ESRCH)
+  if (server > 1 && ::kill(server, fast_shutdown) != 0 && errno != ESRCH)
     throw_errno("cannot stop the private Postgres");
   for (const auto deadline = BootClock::now() + patience; running(); wait_readable({}, 20ms)) {
     if (BootClock::now() > deadline)

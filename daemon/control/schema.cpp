@@ -51,6 +51,15 @@ int migrate(Database& database) {
   return version - stored;
 }
 
+bool may_write_schema(Database& database) {
+  const Rows rows = database.query(R"(
+      select not pg_is_in_recovery() and not current_setting('transaction_read_only')::boolean
+             and bool_and(has_table_privilege(oid, privilege)) as may_write
+      from pg_class, unnest(array['insert', 'update', 'delete']) as privilege
+      where relnamespace = 'freshet'::regnamespace and relkind = 'r')");
+  return rows.at(0).get<bool>("may_write");
+}
+
 void require_current_schema(int version) {
   if (version == latest_version()) return;
   if (version == 0)

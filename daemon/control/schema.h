@@ -25,6 +25,9 @@ class SchemaMismatch : public std::runtime_error {
 // Applies what is missing, all or nothing, while other processes that try wait. Returns how many it applied.
 int migrate(Database& database);
 
+// Whether this role may change every table of the schema, as a daemon must.
+bool may_write_schema(Database& database);
+
 // Throws SchemaMismatch unless `version` is the one that this binary knows.
 void require_current_schema(int version);
 void require_current_schema(Database& database);

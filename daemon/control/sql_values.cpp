@@ -6,9 +6,14 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "contract/source_file.h"
+
 namespace freshet {
 
-SqlValue to_sql(const std::string& text) { return text; }
+// A reason may quote a path or a program, and one stray byte there must not keep an outcome from being
+// stored.
+SqlValue to_sql(const std::string& text) { return as_text(text); }
+
 SqlValue to_sql(const LoadName& name) { return name.text(); }
 SqlValue to_sql(Instant instant) { return format_utc(instant); }
 SqlValue to_sql(Duration duration) { return fmt::format("{:.6f} seconds", to_seconds(duration)); }

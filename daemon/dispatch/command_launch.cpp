@@ -20,14 +20,7 @@ std::string resolve(const SecretText::Part& part, const Job& job, const Environm
     }
     return found->second;
   }
-  std::string secret = read_file(job.config_folder / part.text, limits::text_bytes);
-  if (secret.find('\0') != std::string::npos) {
-    throw std::runtime_error{fmt::format("${{file:{}}} holds a NUL byte, which no variable can", part.text)};
-  }
-  // Editors and `echo` add these, and no password means to have them.
-  if (secret.starts_with("\uFEFF")) secret.erase(0, std::string_view{"\uFEFF"}.size());
-  secret.erase(secret.find_last_not_of("\r\n") + 1);
-  return secret;
+  return read_secret_file(job.config_folder / part.text, limits::text_bytes);
 }
 
 // A worker that spoke to systemd would be taken for the daemon, and its credentials are the database's.
@@ -52,15 +45,9 @@ Launch describe_process(const Job& job, const Environment& inherited) {
   }
   Environment& environment = launch.process.environment;
   environment["PWD"] = launch.process.folder;
-  for (const auto& [name, text] : job.command.environment) {
-    std::string value;
-    for (const SecretText::Part& part : text.parts) {
-      value += part.source == SecretText::Source::literal
-                   ? part.text
-                   : launch.secrets.emplace_back(resolve(part, job, inherited));
-    }
-    environment[name] = value;
-  }
+  auto [variables, secrets] = resolve_secrets(job, inherited);
+  for (auto& [name, value] : variables) environment[name] = std::move(value);
+  launch.secrets = std::move(secrets);
   environment["FRESHET_LOAD"] = job.load.text();
   environment["FRESHET_RUN_ID"] = to_string(job.run.id);
   environment["FRESHET_SLOT"] = format_utc(job.slot);
@@ -69,6 +56,18 @@ Launch describe_process(const Job& job, const Environment& inherited) {
 }
 
 }  // namespace
+
+ResolvedVariables resolve_secrets(const Job& job, const Environment& inherited) {
+  ResolvedVariables resolved;
+  for (const auto& [name, text] : job.command.environment) {
+    std::string& value = resolved.variables[name];
+    for (const SecretText::Part& part : text.parts) {
+      const bool literal = part.source == SecretText::Source::literal;
+      value += literal ? part.text : resolved.secrets.emplace_back(resolve(part, job, inherited));
+    }
+  }
+  return resolved;
+}
 
 std::variant<Launch, Outcome> prepare_launch(const Job& job, const Environment& inherited) {
   try {

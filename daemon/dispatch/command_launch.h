@@ -16,6 +16,14 @@ struct Launch {
   std::vector<std::string> secrets;
 };
 
+struct ResolvedVariables {
+  Environment variables;
+  std::vector<std::string> secrets;
+};
+
+// The job's `env:`. Throws, naming the reference, if a secret is missing.
+ResolvedVariables resolve_secrets(const Job& job, const Environment& inherited);
+
 // The outcome instead, where the job cannot start: a secret is missing, or the program is.
 std::variant<Launch, Outcome> prepare_launch(const Job& job, const Environment& inherited);
 

@@ -26,6 +26,7 @@ struct Job {
   Duration timeout{};
   Duration kill_after{};
   std::size_t max_log_bytes = 0;
+  std::optional<std::size_t> memory_limit_bytes;
 };
 
 // A job travels on the supervisor's standard input, as its arguments are public and it may hold the

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "dispatch/supervisor.h"
+#include "os/log_subject.h"
 #include "os/process_tree.h"
 
 namespace freshet {
@@ -20,6 +21,11 @@ std::vector<Launched> Launcher::launch(Database& database, const Contract& contr
   const BootClock::time_point claim_sent = BootClock::now();
   const auto grants = claim_locks(database, {contract, config_hash, address_.state_dir, now}, claims);
 
+  // A run keeps the folder that it started in, even if a link to it is swapped meanwhile.
+  std::error_code missing;
+  const fs::path resolved = fs::canonical(config_folder_, missing);
+  const fs::path& folder = missing ? config_folder_ : resolved;
+
   std::vector<Launched> launched;
   for (std::size_t index = 0; index < claims.size(); ++index) {
     const auto& granted = grants.at(index);
@@ -27,9 +33,10 @@ std::vector<Launched> Launcher::launch(Database& database, const Contract& contr
     const Start& start = claims[index].start;
     if (!granted || !load.work) continue;
     launched.push_back({load.name, granted->key});
+    const LogSubject about{load.name.text(), number_of(granted->key.id)};
     try {
       launched.back().supervisor = start_supervisor({.database = address_,
-                                                     .config_folder = config_folder_,
+                                                     .config_folder = folder,
                                                      .load = load.name,
                                                      .run = granted->key,
                                                      .slot = granted->slot,
@@ -39,7 +46,8 @@ std::vector<Launched> Launcher::launch(Database& database, const Contract& contr
                                                      .claim_sent = claim_sent,
                                                      .timeout = load.timeout,
                                                      .kill_after = load.kill_after,
-                                                     .max_log_bytes = load.max_log_bytes});
+                                                     .max_log_bytes = load.max_log_bytes,
+                                                     .memory_limit_bytes = load.memory_limit_bytes});
       spdlog::info("{} run {} started: {}", load.name.text(), to_string(granted->key.id), start.reason);
     } catch (const std::system_error& error) {
       const Outcome failed{RunStatus::failed, std::nullopt,

@@ -7,6 +7,7 @@
 
 #include "dispatch/supervisor.h"
 #include "dispatch/ticket.h"
+#include "os/log_subject.h"
 #include "os/process_tree.h"
 #include "os/wait.h"
 
@@ -28,6 +29,7 @@ bool kill_tree(RunKey run) {
 LockCheck settle(Database& database, const Lock& lock, const Ticket& ticket, const std::string& reason,
                  Instant now) {
   if (!kill_tree(lock.run)) {
+    const LogSubject about{lock.load.text(), number_of(lock.run.id)};
     spdlog::warn("{} run {} keeps its lock: some of its processes have not died of SIGKILL", lock.load.text(),
                  to_string(lock.run.id));
     return {.look_again = now + 1s};

@@ -14,7 +14,9 @@
 namespace freshet {
 namespace {
 
-constexpr int exit_cannot_execute = 126;  // As a shell would say.
+// As a shell would say.
+constexpr int exit_cannot_execute = 126;
+constexpr int exit_killed = 128 + SIGKILL;
 
 // For the likes of `tee`, which are still flushing when the command that fed them exits.
 constexpr Duration time_for_stragglers = 1s;
@@ -24,10 +26,16 @@ std::string signal_name(int signal) {
   return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
 }
 
-Outcome outcome_of(int wait_status) {
-  if (WIFSIGNALED(wait_status))
-    return {RunStatus::failed, std::nullopt, "killed by " + signal_name(WTERMSIG(wait_status))};
+// The kernel does not tell a parent why it killed, but it does count how often it has.
+Outcome outcome_of(int wait_status, std::int64_t earlier_kills) {
   const int code = WEXITSTATUS(wait_status);
+  const bool killed = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) == SIGKILL : code == exit_killed;
+  const char* suspect = killed && out_of_memory_kills() > earlier_kills
+                            ? ", most likely by the kernel: the host or the service ran out of memory"
+                            : "";
+  if (WIFSIGNALED(wait_status))
+    return {RunStatus::failed, std::nullopt, "killed by " + signal_name(WTERMSIG(wait_status)) + suspect};
+  if (killed) return {RunStatus::failed, code, fmt::format("exit code {} (killed{})", code, suspect)};
   if (code == 0) return {RunStatus::succeeded, 0};
   if (code == exit_bad_data) return {RunStatus::failed, code, "exit code 65 (bad data)"};
   if (code == exit_bad_configuration) return {RunStatus::failed, code, "exit code 78 (bad configuration)"};
@@ -69,6 +77,7 @@ std::optional<Outcome> Supervision::start_worker() {
   try {
     Pipe pipe = make_pipe();
     launch.process.descriptors = {-1, pipe.write_end.get(), pipe.write_end.get()};
+    const ExpendableChildren rather_than_the_daemon_or_postgres;
     worker_ = spawn(launch.process);
     output_ = std::move(pipe.read_end);
     ::fcntl(output_.get(), F_SETFL, O_NONBLOCK);
@@ -80,8 +89,9 @@ std::optional<Outcome> Supervision::start_worker() {
 }
 
 Outcome Supervision::await_verdict() {
+  const std::int64_t earlier_kills = out_of_memory_kills();
   attend(job_.timeout, [this] { return worker_status_ || reason_to_stop(); });
-  if (worker_status_) return outcome_of(*worker_status_);
+  if (worker_status_) return outcome_of(*worker_status_, earlier_kills);
   return reason_to_stop().value_or(Outcome{RunStatus::timed_out, std::nullopt,
                                            "it ran past its timeout of " + format_duration(job_.timeout)});
 }
@@ -89,6 +99,7 @@ Outcome Supervision::await_verdict() {
 std::optional<Outcome> Supervision::reason_to_stop() const {
   if (stop_signal_ == cancel_signal || lease_.last_answer == Renewal::cancel_requested)
     return Outcome{RunStatus::cancelled};
+  if (const auto& breach = memory_.breach()) return Outcome{RunStatus::failed, std::nullopt, *breach};
   if (stop_signal_)
     return Outcome{RunStatus::lost, std::nullopt, "its supervisor got " + signal_name(*stop_signal_)};
   if (lease_.last_answer == Renewal::lost)
@@ -104,7 +115,8 @@ void Supervision::end_tree() {
   const auto signal = [this](int number) {
     signal_tree(job_.run.token, number, Descendants::of_marked_and_mine);
   };
-  const auto gone = [this] { return !tree_alive_; };
+  // A runaway gets no time to tidy up in: it would use that to grow.
+  const auto gone = [this] { return !tree_alive_ || memory_.breach(); };
   if (worker_status_) {
     attend(time_for_stragglers, gone);
     if (tree_alive_) log_.note("the command left processes running, which are stopped now");
@@ -124,10 +136,11 @@ void Supervision::end_tree() {
 void Supervision::attend(Duration limit, const std::function<bool()>& done) {
   const BootClock::time_point end = BootClock::now() + limit;
   while (!done() && !lease_.over() && BootClock::now() < end) {
-    timer_.set(std::min(end, lease_.kill_at) - BootClock::now());
+    timer_.set(std::min({end, lease_.kill_at, memory_.next_check()}) - BootClock::now());
     wait_readable({signals_.fd(), output_.get(), lease_keeper_.fd(), timer_.fd()});
     copy_output();
     take_events();
+    if (tree_alive_) memory_.check();
   }
 }
 

@@ -1,5 +1,5 @@
 // One worker process from its start until nothing of it is left, whichever ends it: its own exit, the
-// timeout, a cancel, or the lease.
+// timeout, its memory limit, a cancel, or the lease.
 #pragma once
 
 #include <csignal>
@@ -8,6 +8,7 @@
 
 #include "dispatch/job.h"
 #include "dispatch/lease_keeper.h"
+#include "dispatch/memory_guard.h"
 #include "dispatch/run_log.h"
 #include "os/process.h"
 
@@ -42,6 +43,7 @@ class Supervision {
   RunLog& log_;
 
   Timer timer_;
+  MemoryGuard memory_{job_.memory_limit_bytes};
   LeaseStatus lease_;
   Descriptor output_;
   pid_t worker_ = 0;

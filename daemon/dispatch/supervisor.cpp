@@ -1,7 +1,6 @@
 #include "dispatch/supervisor.h"
 
 #include <spdlog/spdlog.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -16,28 +15,23 @@ namespace {
 
 constexpr int ticket_descriptor = 3;
 
-// In memory, and of any size: writing to a pipe could block the daemon.
-Descriptor as_file(const std::string& bytes) {
-  Descriptor file = Descriptor::checked(::memfd_create("job", MFD_CLOEXEC), "cannot pass a job");
-  write_all(file, bytes);
-  ::lseek(file.get(), 0, SEEK_SET);
-  return file;
-}
-
-// With the disk and the database both failing there is nothing left to do but keep trying the database.
-void try_disk(RunLog& log, const std::function<void()>& write) {
+// False if the disk fails too.
+bool try_disk(RunLog& log, const std::function<void()>& write) {
   try {
     write();
+    return true;
   } catch (const std::system_error& error) {
     log.note(fmt::format("the outcome cannot be kept on disk: {}", error.what()));
+    return false;
   }
 }
 
-// After two leases this gives up, and leaves the ticket to the next daemon or `freshet run` on this host.
+// After two leases this leaves the ticket to the next daemon or `freshet run` on this host. But where the
+// disk is full, this process is all that knows the outcome, and so it stays.
 void report(const Job& job, const Ticket& ticket, const KeptOutcome& kept, RunLog& log,
             SignalQueue& signals) {
-  try_disk(log, [&] { ticket.write_outcome(kept); });
-  const BootClock::time_point give_up = BootClock::now() + 2 * job.lease;
+  const bool on_disk = try_disk(log, [&] { ticket.write_outcome(kept); });
+  const auto give_up = on_disk ? BootClock::now() + 2 * job.lease : BootClock::time_point::max();
   for (bool first = true; BootClock::now() < give_up; first = false) {
     try {
       Database database = connect_for(job);
@@ -55,14 +49,14 @@ void report(const Job& job, const Ticket& ticket, const KeptOutcome& kept, RunLo
 pid_t start_supervisor(const Job& job) {
   const Ticket ticket = Ticket::create(job.database.state_dir, job.run);
   try {
-    const Descriptor input = as_file(encode_job(job));
+    const Descriptor input = memory_file(encode_job(job));
     // Our own image, even if an upgrade has replaced the file. The last arguments are for people reading
     // `ps`.
     const pid_t supervisor = spawn(
         {.program = "/proc/self/exe",
          .arguments = {"freshet", std::string{supervise_command}, job.load.text(), to_string(job.run.id)},
          .environment = current_environment(),
-         .folder = ".",
+         .folder = ::access(".", X_OK) == 0 ? "." : "/",  // sudo may leave us in a closed one.
          .descriptors = {input.get(), -1, -1, ticket.fd()},
          .blocked_signals = {cancel_signal, SIGTERM, SIGINT, SIGHUP},
          .mark = job.run.token});

@@ -10,6 +10,22 @@ namespace {
 // Half of a file can be valid YAML with half of the loads. A change counts once it has stood still this long.
 constexpr Duration time_to_settle = 500ms;
 
+// Whatever is wrong with the new folder, the loads of the active config must go on starting.
+Reloaded publish_or_say_why(Database& database, const fs::path& path, const Sources& sources) {
+  try {
+    return publish(database, path, sources);
+  } catch (const ConnectionLost&) {
+    throw;
+  } catch (const DatabaseError& error) {
+    const Diagnostic problem{
+        sources.scheduler.name, {}, Severity::error, error.what(), "mend that, and reload"};
+    Change change{database};
+    record_reload(database, change, path, sources.hash(), headline(problem) + "\n");
+    change.commit();
+    return {{problem}, path.string() + " could not be stored, and nothing has changed"};
+  }
+}
+
 }  // namespace
 
 BootClock::time_point FolderWatch::next_look(const Mirror& mirror) const {
@@ -42,11 +58,8 @@ bool FolderWatch::look(Database& database, const Mirror& mirror) {
 }
 
 void FolderWatch::publish_and_log(Database& database, const Sources& sources) {
-  const Reloaded reloaded = publish(database, path_, sources);
-  for (const Diagnostic& diagnostic : reloaded.diagnostics) {
-    spdlog::log(diagnostic.severity == Severity::error ? spdlog::level::err : spdlog::level::warn, "{} ({})",
-                (sources.folder / "").string() + headline(diagnostic), diagnostic.suggestion);
-  }
+  const Reloaded reloaded = publish_or_say_why(database, path_, sources);
+  log_diagnostics(sources.folder, reloaded.diagnostics);
   spdlog::log(has_errors(reloaded.diagnostics) ? spdlog::level::err : spdlog::level::info, "{}",
               reloaded.summary);
 }

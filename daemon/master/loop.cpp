@@ -10,7 +10,10 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
+
+#include "master/service_manager.h"
 
 namespace freshet {
 
@@ -19,15 +22,28 @@ using boost::system::error_code;
 
 class Loop::Running {
  public:
-  Running(Loop& loop, Master& master) : loop_{loop}, master_{master} {}
+  Running(Loop& loop, Master& master, const std::function<bool()>& healthy)
+      : loop_{loop}, master_{master}, healthy_{healthy} {}
 
   void run() {
     await_signal();
+    keep_watchdog_quiet();
     tick();
     io_.run();
+    systemd_.stopping();
   }
 
  private:
+  void keep_watchdog_quiet() {
+    const auto interval = systemd_.ping_interval();
+    if (!interval) return;
+    ping_timer_.expires_after(*interval);
+    ping_timer_.async_wait([this](error_code /*error*/) {
+      if (healthy_()) systemd_.ping_watchdog();
+      keep_watchdog_quiet();
+    });
+  }
+
   void await_signal() {
     signals_.async_wait(asio::posix::descriptor_base::wait_read, [this](error_code /*error*/) {
       while (const auto signal = loop_.signals_.next()) {
@@ -62,6 +78,7 @@ class Loop::Running {
   void rest(Rest rest) {
     ticking_ = false;
     loop_.last_tick_ = BootClock::now();
+    systemd_.report(rest.status);
     if (std::exchange(tick_again_, false)) {
       tick();
       return;
@@ -79,7 +96,10 @@ class Loop::Running {
 
   Loop& loop_;
   Master& master_;
+  const std::function<bool()>& healthy_;
+  ServiceManager systemd_;
   asio::io_context io_{1};
+  asio::steady_timer ping_timer_{io_};
   Timer timer_;  // Not Asio's own, which stands still while the host is suspended.
   asio::posix::stream_descriptor alarm_{io_, duplicate(timer_.fd()).release()};
   asio::posix::stream_descriptor signals_{io_, duplicate(loop_.signals_.fd()).release()};
@@ -95,8 +115,8 @@ Loop::Loop() : signals_{SIGTERM, SIGINT, SIGHUP, SIGCHLD} {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
 }
 
-void Loop::run(Master& master) {
-  Running{*this, master}.run();
+void Loop::run(Master& master, const std::function<bool()>& healthy) {
+  Running{*this, master, healthy}.run();
   master.shut_down();
   spdlog::info("stopped; loads that are running carry on, and will be recorded");
 }

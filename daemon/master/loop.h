@@ -16,7 +16,10 @@ class Loop {
 
   // Until SIGTERM or SIGINT. SIGHUP reloads the config. A tick that is under way finishes first, so that no
   // claim is left without its supervisor. Rethrows what a tick could not ride out.
-  void run(Master& master);
+  //
+  // systemd hears that the daemon is ready after the first tick, even one that found no database: an outage
+  // is for an alert, and a restart would not mend it. Its watchdog is pinged while `healthy`.
+  void run(Master& master, const std::function<bool()>& healthy);
 
   // Whether a tick has ended lately, however it went. For any thread.
   [[nodiscard]] bool making_progress() const;

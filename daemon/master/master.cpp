@@ -10,6 +10,7 @@
 #include "control/private_postgres.h"
 #include "control/schema.h"
 #include "dispatch/recovery.h"
+#include "os/log_subject.h"
 #include "os/process.h"
 #include "os/process_tree.h"
 #include "planner/plan.h"
@@ -28,6 +29,7 @@ constexpr Duration adopted_run_check = 500ms;
 constexpr std::size_t most_starts_at_once = 32;
 
 void log_skip(const SkipRequest& request, const Zone& zone) {
+  const LogSubject about{request.load.text()};
   const auto& missed = request.skip.missed;
   if (missed.empty()) {
     spdlog::info("{}: {}", request.load.text(), request.skip.reason);
@@ -38,6 +40,7 @@ void log_skip(const SkipRequest& request, const Zone& zone) {
 }
 
 void log_end(const Run& run, const LoadState& state) {
+  const LogSubject about{run.load.text(), number_of(run.id)};
   const auto retry = std::ranges::find(state.queue, std::optional{run.slot}, &QueuedTry::slot);
   const Instant finished = run.finished_at.value_or(run.slot);
   const std::string next =
@@ -65,17 +68,29 @@ Rest Master::tick(bool reload_requested) {
     const Instant now = mirror_.now();
     const Duration wait = std::clamp(wake_at, now, now + heartbeat_interval()) - now;
     const BootClock::time_point until = BootClock::now() + (database.take_notifications() ? 0s : wait);
-    if (!std::exchange(problem_, "").empty()) spdlog::info("the database is back; carrying on");
-    return {held_.empty() ? std::min(until, folder_.next_look(mirror_)) : until,
+    if (!std::exchange(problem_, "").empty())
+      spdlog::info("{}; carrying on", failing_ ? "that is mended" : "the database is back");
+    failing_ = false;
+    return {held_.empty() ? std::min(until, folder_.next_look(mirror_)) : until, status(),
             duplicate(database.socket().get())};
   } catch (const SchemaMismatch&) {
     throw;
   } catch (const NothingToRun&) {
     throw;
   } catch (const std::exception& error) {
+    failing_ = dynamic_cast<const ConnectionLost*>(&error) == nullptr;
     note_failure(error.what());
-    return {BootClock::now() + rest_after_failure};
+    return {BootClock::now() + rest_after_failure, status()};
   }
+}
+
+std::string Master::status() const {
+  if (!problem_.empty()) return "nothing starts: " + problem_;
+  if (!held_.empty()) return "nothing starts: " + held_;
+  const Overview& overview = mirror_.overview();
+  return fmt::format("config {:.12}, {}, {} running{}", mirror_.config()->hash,
+                     count_of(mirror_.config()->contract.loads.size(), "load"), overview.locks,
+                     overview.config_problems.empty() ? "" : "; the last reload was refused");
 }
 
 void Master::shut_down() {
@@ -90,7 +105,7 @@ Database& Master::connected() {
   if (database_) return *database_;
   kill_orphaned_workers(settings_.database.state_dir);
   if (const PrivatePostgres postgres{settings_.database};
-      settings_.database.is_private() && postgres.crashed()) {
+      settings_.database.is_private() && !postgres.belongs_to_a_service() && postgres.crashed()) {
     spdlog::warn("the private Postgres has crashed");
     postgres.start();
   }
@@ -106,7 +121,9 @@ Database& Master::connected() {
   last_heartbeat_ = {};
   // Before any retry starts: the run that it would repeat may have succeeded.
   if (const auto& config = mirror_.config()) {
-    deliver_kept_outcomes(database, settings_.database.state_dir, config->contract.retention.runs);
+    attempt("housekeeping", [&] {
+      deliver_kept_outcomes(database, settings_.database.state_dir, config->contract.retention.runs);
+    });
   }
   return database;
 }
@@ -118,18 +135,28 @@ void Master::note_failure(const std::string& problem) {
   settings_.on_change();
 }
 
+void Master::attempt(const std::string& chore, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const ConnectionLost&) {
+    throw;
+  } catch (const std::exception& error) {
+    if (std::exchange(chore_problems_[chore], error.what()) != error.what())
+      spdlog::error("{} fails, and the rest carries on: {}", chore, error.what());
+  }
+}
+
 Instant Master::reconcile(Database& database) {
   refresh(database);
   if (!may_dispatch(database)) return mirror_.now() + rest_after_failure;
 
   if (folder_.look(database, mirror_)) refresh(database);
-  if (!mirror_.config())
-    throw NothingToRun{"there is no valid config to run; `freshet validate` shows every problem"};
+  if (!mirror_.config()) throw NothingToRun{};
   const Instant recover_at = recover(database);
 
   const std::shared_ptr<const ActiveConfig> config = mirror_.config();
   if (mirror_.now() >= plan_again_at_) dispatch(database, *config);
-  housekeeping_.run(database, config->contract);
+  attempt("housekeeping", [&] { housekeeping_.run(database, config->contract); });
   return std::min(plan_again_at_, recover_at);
 }
 
@@ -151,7 +178,8 @@ bool Master::may_dispatch(Database& database) {
   const std::string held = clock_guard_.check(mirror_.now(), mirror_.clock_skew(), BootClock::now());
   const bool changed = held.empty() != held_.empty();
   held_ = held;
-  if (changed || BootClock::now() >= last_heartbeat_ + heartbeat_interval() / 2) {
+  const bool beat_is_due = changed || BootClock::now() >= last_heartbeat_ + heartbeat_interval() / 2;
+  if (beat_is_due && !failing_) {
     const Duration longest_break = mirror_.config() ? mirror_.config()->contract.poll_interval : 0s;
     awake_since_ = record_heartbeat(database, {id_, settings_.config_path, held_}, longest_break);
     last_heartbeat_ = BootClock::now();
@@ -171,7 +199,9 @@ Instant Master::recover(Database& database) {
   bool freed = false;
   std::set<std::int64_t> still_own;
   for (const Lock& lock : mirror_.overview().locks > 0 ? list_locks(database) : std::vector<Lock>{}) {
-    const LockCheck check = recover_lock(database, lock, mirror_.now(), reachable_since_);
+    LockCheck check;
+    attempt("freeing the lock of " + lock.load.text(),
+            [&] { check = recover_lock(database, lock, mirror_.now(), reachable_since_); });
     freed = freed || check.freed;
     look_again = std::min(look_again, check.look_again.value_or(Instant::max()));
     if (own_runs_.contains(lock.run.token)) {

@@ -27,12 +27,15 @@ struct MasterSettings {
 
 // The daemon's folder is invalid, and there is no last good config to fall back on.
 class NothingToRun : public std::runtime_error {
-  using std::runtime_error::runtime_error;
+ public:
+  NothingToRun()
+      : std::runtime_error{"there is no valid config to run; `freshet validate` shows every problem"} {}
 };
 
 // What the loop waits for after a tick: this time, or news on this socket.
 struct Rest {
   BootClock::time_point until;
+  std::string status;  // How things stand, in a line.
   Descriptor database_socket;
 };
 
@@ -53,7 +56,12 @@ class Master {
   Instant recover(Database& database);
   void dispatch(Database& database, const ActiveConfig& config);
   void note_failure(const std::string& problem);
+
+  // For work whose failure must not keep other loads from starting.
+  void attempt(const std::string& chore, const std::function<void()>& work);
+
   [[nodiscard]] Duration heartbeat_interval() const;
+  [[nodiscard]] std::string status() const;
 
   MasterSettings settings_;
   std::int64_t id_;
@@ -64,6 +72,9 @@ class Master {
 
   std::optional<Database> database_;
   std::string problem_;  // The failure that was last logged.
+  // Ticks fail though the database answers. The daemon then sends no heartbeat, so monitors count it as down.
+  bool failing_ = false;
+  std::map<std::string, std::string> chore_problems_;
   Instant reachable_since_;
   Mirror mirror_;
 

@@ -1,23 +1,15 @@
 #include "master/reload.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include "contract/compile.h"
 #include "contract/spelling.h"
 #include "control/mirror.h"
-#include "os/process.h"
+#include "os/git.h"
 
 namespace freshet {
 namespace {
-
-// Empty where the folder is not in Git, or Git is not installed.
-std::string commit_of(const fs::path& folder) {
-  const auto git = find_program("git", environment_variable("PATH").value_or("/usr/bin"), "/");
-  if (!git) return "";
-  const Captured head =
-      run_captured({*git, {"git", "-C", folder, "rev-parse", "--verify", "--quiet", "HEAD"}});
-  return head.succeeded ? std::string{trim(head.output)} : "";
-}
 
 std::string list_errors(const Diagnostics& diagnostics) {
   constexpr int most_listed = 20;
@@ -31,11 +23,11 @@ std::string list_errors(const Diagnostics& diagnostics) {
 }
 
 // Only files that have passed are ever stored, so no literal password reaches the database.
-Sources files_in_force(const Sources& read, const Contract& contract, const std::set<LoadName>& bad_loads,
+Sources files_in_force(const Sources& read, const Contract& contract, const std::set<LoadName>& kept,
                        const Sources& last_good) {
   Sources in_force{.scheduler = read.scheduler};
   for (const auto& [name, load] : contract.loads) {
-    const auto& files = bad_loads.contains(name) ? last_good.load_files : read.load_files;
+    const auto& files = kept.contains(name) ? last_good.load_files : read.load_files;
     if (const auto file = files.find(name); file != files.end()) in_force.load_files.insert(*file);
   }
   return in_force;
@@ -48,9 +40,13 @@ std::string activate(Database& database, const Change& change, const Sources& re
   Mirror mirror;
   mirror.refresh(database);
   const auto& active = mirror.config();
-  const Sources last_good =
-      active && !bad_loads.empty() ? read_config_sources(database, active->id) : Sources{};
-  const Sources in_force = files_in_force(read, read_contract, bad_loads, last_good);
+  // A scheduler file that is given alone may have no load files beside it, and that must not erase them.
+  std::set<LoadName> kept = bad_loads;
+  for (const auto& [name, load] : read_contract.loads) {
+    if (!load.disabled && !load.work) kept.insert(name);
+  }
+  const Sources last_good = active && !kept.empty() ? read_config_sources(database, active->id) : Sources{};
+  const Sources in_force = files_in_force(read, read_contract, kept, last_good);
   const std::string hash = in_force.hash();
 
   const bool unchanged = active && active->hash == hash;
@@ -58,7 +54,7 @@ std::string activate(Database& database, const Change& change, const Sources& re
     set_config_commit(database, change, active->id, commit);
   } else {
     // A last good file may disable a load that the bad one would not have.
-    const auto patched = bad_loads.empty() ? std::nullopt : compile(in_force, std::nullopt).contract;
+    const auto patched = kept.empty() ? std::nullopt : compile(in_force, std::nullopt).contract;
     const Contract none;
     activate_config(database, change, {in_force, read.hash(), commit, acting_user()},
                     hand_over(active ? active->contract : none, patched ? *patched : read_contract,
@@ -75,10 +71,17 @@ std::string activate(Database& database, const Change& change, const Sources& re
 
 }  // namespace
 
+void log_diagnostics(const fs::path& folder, const Diagnostics& diagnostics) {
+  for (const Diagnostic& diagnostic : diagnostics) {
+    spdlog::log(diagnostic.severity == Severity::error ? spdlog::level::err : spdlog::level::warn, "{} ({})",
+                (folder / "").string() + headline(diagnostic), diagnostic.suggestion);
+  }
+}
+
 Reloaded publish(Database& database, const fs::path& path, const Sources& sources) {
   // The slow parts come before the transaction, which holds up every claim.
   Compiled compiled = compile(sources, host_now());
-  const std::string commit = compiled.contract ? commit_of(sources.folder) : "";
+  const std::string commit = compiled.contract ? commit_of(sources.folder).value_or("") : "";
 
   Change change{database};
   std::string summary =

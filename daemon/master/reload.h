@@ -16,6 +16,9 @@ struct Reloaded {
   std::string summary;  // One line, for a log or a terminal.
 };
 
+// A line for each, where nobody is watching a terminal.
+void log_diagnostics(const fs::path& folder, const Diagnostics& diagnostics);
+
 // `sources` were read from `path`, which must be absolute.
 Reloaded publish(Database& database, const fs::path& path, const Sources& sources);
 

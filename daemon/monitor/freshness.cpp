@@ -23,12 +23,17 @@ class Assessor {
   [[nodiscard]] Assessment assess(const std::string& not_dispatching) const {
     Assessment assessment{load_.name, load_.domain, freshness(), state_.last_success};
     assessment.running = state_.running();
+    assessment.last_duration = state_.last_duration;
+    assessment.usual_duration = usual_duration();
+    assessment.ended_runs = state_.ended_runs;
+    if (assessment.freshness == Freshness::paused) assessment.paused_since = state_.pause.value().since;
     if (!load_.disabled && load_.timetable) assessment.next_slot = load_.timetable->next_after(now_);
     if (assessment.freshness == Freshness::disabled || assessment.freshness == Freshness::paused) {
       assessment.reason = reason_of(decision_);
       return assessment;
     }
     assessment.deadline = standing_.deadline;
+    assessment.retries_exhausted = state_.gave_up;
 
     std::vector<std::string> clauses;
     if (assessment.freshness == Freshness::stale) clauses.push_back(breach());
@@ -114,7 +119,8 @@ Assessments assess(const Contract& contract, const LoadStates& states, Moment mo
                    const std::string& not_dispatching) {
   const Plan plan = make_plan(contract, states, moment);
   // The minute is a net under whatever drifts without a turn of its own, such as a run that overstays.
-  Assessments result{.valid_until = std::min(plan.wake_at.value_or(Instant::max()), moment.now + 1min)};
+  Assessments result{.workload = measure_workload(contract, states, plan),
+                     .valid_until = std::min(plan.wake_at.value_or(Instant::max()), moment.now + 1min)};
   result.loads.reserve(contract.loads.size());
   for (const auto& [name, load] : contract.loads) {
     const Assessor assessor{load, states.at(name), plan, contract.zone, moment.now};

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "contract/contract.h"
+#include "monitor/workload.h"
 #include "planner/decide.h"
 
 namespace freshet {
@@ -24,11 +25,18 @@ struct Assessment {
   std::optional<Instant> next_slot;
   bool running = false;
   std::string reason;
+
+  bool retries_exhausted = false;  // Never while the load is disabled or paused.
+  std::optional<Instant> paused_since;
+  std::optional<Duration> last_duration;
+  Duration usual_duration{};
+  RunCounts ended_runs;
 };
 
 struct Assessments {
   std::vector<Assessment> loads;  // By name.
-  Instant valid_until;            // Unless the state changes first.
+  Workload workload;
+  Instant valid_until;  // Unless the state changes first.
 };
 
 // `not_dispatching` says why no daemon is starting loads, or is empty.

@@ -4,11 +4,13 @@
 #include <prometheus/text_serializer.h>
 
 #include <limits>
+#include <sstream>
 
 namespace freshet {
 namespace {
 
 using Labels = std::vector<prometheus::ClientMetric::Label>;
+using prometheus::MetricType;
 
 double timestamp(std::optional<Instant> instant, double otherwise = 0) {
   return instant ? to_seconds(instant->time_since_epoch()) : otherwise;
@@ -16,98 +18,176 @@ double timestamp(std::optional<Instant> instant, double otherwise = 0) {
 
 double flag(bool condition) { return condition ? 1 : 0; }
 
-class Families {
+Labels labels_of(const Assessment& load, std::initializer_list<prometheus::ClientMetric::Label> more = {}) {
+  Labels labels{{"load", load.load.text()}, {"domain", load.domain}};
+  labels.insert(labels.end(), more);
+  return labels;
+}
+
+// Holds one family at a time: as objects, the series take many times the room of their text.
+class Exposition {
  public:
-  void gauge(const char* name, const char* help, double value, Labels labels = {}) {
-    open(name, help, prometheus::MetricType::Gauge);
-    add(value, std::move(labels));
+  Exposition& family(const char* name, const char* help, MetricType type = MetricType::Gauge) {
+    flush();
+    open_.push_back({name, help, type, {}});
+    return *this;
   }
 
-  void counter(const char* name, const char* help, double value) {
-    open(name, help, prometheus::MetricType::Counter);
-    add(value, {});
-  }
-
-  void per_load(const char* name, const char* help, const Assessments& assessments,
-                double (*value_of)(const Assessment&)) {
-    open(name, help, prometheus::MetricType::Gauge);
-    for (const Assessment& load : assessments.loads)
-      add(value_of(load), {{"load", load.load.text()}, {"domain", load.domain}});
-  }
-
-  [[nodiscard]] std::string text() const { return prometheus::TextSerializer{}.Serialize(families_); }
-
- private:
-  void open(const char* name, const char* help, prometheus::MetricType type) {
-    families_.push_back({name, help, type, {}});
-  }
-
-  // The serializer reads whichever of the two the family's type calls for.
-  void add(double value, Labels labels) {
-    prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
+  // The serializer reads whichever of the two values the family's type calls for.
+  void add(double value, Labels labels = {}) {
+    prometheus::ClientMetric& metric = open_.back().metric.emplace_back();
     metric.label = std::move(labels);
     metric.gauge.value = metric.counter.value = value;
   }
 
-  std::vector<prometheus::MetricFamily> families_;
+  void add_each(const Assessments& assessments, double (*value_of)(const Assessment&)) {
+    for (const Assessment& load : assessments.loads) add(value_of(load), labels_of(load));
+  }
+
+  void add_each(const Workload& workload, int Occupancy::*figure) {
+    for (const auto& [name, pool] : workload.pools) add(pool.*figure, {{"pool", name}});
+  }
+
+  std::string finish() {
+    flush();
+    return std::move(text_).str();
+  }
+
+ private:
+  void flush() { prometheus::TextSerializer{}.Serialize(text_, std::exchange(open_, {})); }
+
+  std::vector<prometheus::MetricFamily> open_;
+  std::ostringstream text_;
 };
 
-void add_scheduler(Families& out, const Overview& overview, const ActiveConfig& config) {
-  out.gauge("freshet_master_last_tick_timestamp_seconds", "When any daemon last looked at its loads.",
-            timestamp(overview.last_tick));
-  out.gauge("freshet_dispatch_held", "1 while a daemon starts nothing because it does not trust the clock.",
-            flag(!overview.held.empty()));
-  out.gauge("freshet_dispatch_lag_seconds", "How long after it was due the latest run started.",
-            to_seconds(overview.dispatch_lag));
-  out.counter("freshet_zombie_locks_total",
-              "Locks freed because their supervisor died or their lease expired.",
-              static_cast<double>(overview.zombie_locks));
-  out.gauge("freshet_config_last_reload_successful",
-            "0 if the last reload refused the scheduler file or a load file.",
-            flag(overview.config_problems.empty()));
-  out.gauge("freshet_config_info",
-            "The active config: the SHA-256 of its files, and its Git commit if it has one.", 1,
-            {{"hash", config.hash}, {"commit", overview.commit}});
+void add_monitor(Exposition& out, const Observation& observation) {
+  out.family("freshet_database_up", "1 if the monitor's last look at the control database succeeded.")
+      .add(flag(observation.database_problem.empty()));
+  out.family("freshet_monitor_last_look_timestamp_seconds",
+             "When the monitor last looked, whatever it found.")
+      .add(timestamp(observation.made_at));
+  out.family("freshet_monitor_last_read_timestamp_seconds",
+             "When the monitor last read the database; 0 if it never has.")
+      .add(timestamp(observation.last_read));
+  out.family("freshet_clock_skew_seconds", "This host's clock, less the database's.")
+      .add(to_seconds(observation.clock_skew));
 }
 
-void add_loads(Families& out, const Assessments& loads) {
-  out.per_load("freshet_load_last_success_timestamp_seconds",
-               "When the last successful run started; 0 if there has been none.", loads,
-               [](const Assessment& load) { return timestamp(load.last_success); });
-  out.per_load("freshet_load_freshness_deadline_timestamp_seconds",
-               "When the load is stale unless a run succeeds first; +Inf while nothing is promised.", loads,
-               [](const Assessment& load) {
-                 return timestamp(load.deadline, std::numeric_limits<double>::infinity());
-               });
-  out.per_load("freshet_load_stale", "1 while the freshness promise is broken.", loads,
-               [](const Assessment& load) { return flag(load.freshness == Freshness::stale); });
-  out.per_load("freshet_load_at_risk",
-               "1 while a due load has failed, or is unlikely to finish before its deadline.", loads,
-               [](const Assessment& load) { return flag(load.freshness == Freshness::at_risk); });
-  out.per_load("freshet_load_enabled", "0 if either contract disables the load.", loads,
-               [](const Assessment& load) { return flag(load.freshness != Freshness::disabled); });
-  out.per_load("freshet_load_paused", "1 while an operator has paused the load.", loads,
-               [](const Assessment& load) { return flag(load.freshness == Freshness::paused); });
-  out.per_load("freshet_load_running", "1 while a run holds the load's lock.", loads,
-               [](const Assessment& load) { return flag(load.running); });
+void add_master(Exposition& out, const Overview& overview) {
+  out.family("freshet_master_last_tick_timestamp_seconds", "When any daemon last looked at its loads.")
+      .add(timestamp(overview.last_tick));
+  out.family("freshet_master_dispatching", "1 while some daemon is alive, and starts what is due.")
+      .add(flag(overview.awake_since.has_value()));
+  out.family("freshet_dispatch_held", "1 while a daemon starts nothing because it does not trust the clock.")
+      .add(flag(!overview.held.empty()));
+  out.family("freshet_dispatch_lag_seconds", "How long after it was due the latest run started.")
+      .add(to_seconds(overview.dispatch_lag));
+  out.family("freshet_zombie_locks_total",
+             "Locks freed because their supervisor died or their lease expired.", MetricType::Counter)
+      .add(static_cast<double>(overview.zombie_locks));
+}
+
+void add_config(Exposition& out, const Overview& overview, const ActiveConfig& config) {
+  out.family("freshet_config_last_reload_successful",
+             "0 if the last reload refused the scheduler file or a load file.")
+      .add(flag(overview.config_problems.empty()));
+  out.family("freshet_config_info",
+             "The active config: the SHA-256 of its files, and its Git commit if it has one.")
+      .add(1, {{"hash", config.hash}, {"commit", overview.commit}});
+  if (!overview.sync) return;
+  out.family("freshet_config_last_sync_successful",
+             "0 if some host's last sync did not make Git's config the active one.")
+      .add(flag(overview.sync->problem.empty()));
+  out.family("freshet_config_last_sync_success_timestamp_seconds",
+             "When the host that is furthest behind last found the active config to be Git's.")
+      .add(timestamp(overview.sync->in_step_at));
+}
+
+void add_workload(Exposition& out, const Workload& workload) {
+  out.family("freshet_max_concurrent", "How many runs may go at once.").add(workload.overall.size);
+  out.family("freshet_runs_running", "Runs that hold a lock.").add(workload.overall.used);
+  out.family("freshet_loads_waiting", "Loads that are due, and wait for a pool or for max_concurrent.")
+      .add(workload.overall.waiting);
+  out.family("freshet_queue_length", "Runs that are queued: retries, and requests that were made by hand.");
+  out.add(workload.queued_retries, {{"kind", "retry"}});
+  out.add(workload.queued_requests, {{"kind", "request"}});
+  if (workload.pools.empty()) return;
+  out.family("freshet_pool_size", "Places in the pool.").add_each(workload, &Occupancy::size);
+  out.family("freshet_pool_used", "Places that runs hold.").add_each(workload, &Occupancy::used);
+  out.family("freshet_pool_waiting", "Loads of the pool that are due, and have no place.")
+      .add_each(workload, &Occupancy::waiting);
+}
+
+void add_freshness(Exposition& out, const Assessments& loads) {
+  out.family("freshet_load_last_success_timestamp_seconds",
+             "When the last successful run started; 0 if there has been none.")
+      .add_each(loads, [](const Assessment& load) { return timestamp(load.last_success); });
+  out.family("freshet_load_freshness_deadline_timestamp_seconds",
+             "When the load is stale unless a run succeeds first; +Inf while nothing is promised.")
+      .add_each(loads, [](const Assessment& load) {
+        return timestamp(load.deadline, std::numeric_limits<double>::infinity());
+      });
+  out.family("freshet_load_stale", "1 while the freshness promise is broken.")
+      .add_each(loads, [](const Assessment& load) { return flag(load.freshness == Freshness::stale); });
+  out.family("freshet_load_at_risk",
+             "1 while a due load has failed, or is unlikely to finish before its deadline.")
+      .add_each(loads, [](const Assessment& load) { return flag(load.freshness == Freshness::at_risk); });
+  out.family("freshet_load_enabled", "0 if either contract disables the load.")
+      .add_each(loads, [](const Assessment& load) { return flag(load.freshness != Freshness::disabled); });
+  out.family("freshet_load_paused", "1 while an operator has paused the load.")
+      .add_each(loads, [](const Assessment& load) { return flag(load.freshness == Freshness::paused); });
+  out.family("freshet_load_paused_since_timestamp_seconds", "When the pause began; 0 if there is none.")
+      .add_each(loads, [](const Assessment& load) { return timestamp(load.paused_since); });
+}
+
+void add_runs(Exposition& out, const Assessments& loads) {
+  out.family("freshet_load_running", "1 while a run holds the load's lock.")
+      .add_each(loads, [](const Assessment& load) { return flag(load.running); });
+  out.family("freshet_load_retries_exhausted", "1 from a failure that no retry follows, until a success.")
+      .add_each(loads, [](const Assessment& load) { return flag(load.retries_exhausted); });
+  out.family("freshet_load_last_duration_seconds",
+             "How long the last successful run took; 0 if there has been none.")
+      .add_each(loads, [](const Assessment& load) { return to_seconds(load.last_duration.value_or(0s)); });
+  out.family("freshet_load_usual_duration_seconds",
+             "A moving average of successful runs, or else expected_minutes.")
+      .add_each(loads, [](const Assessment& load) { return to_seconds(load.usual_duration); });
+
+  out.family("freshet_load_runs_total", "Runs that have ended, and slots that were missed.",
+             MetricType::Counter);
+  for (const Assessment& load : loads.loads) {
+    using enum RunStatus;
+    for (const RunStatus status : {succeeded, failed, timed_out, lost, cancelled, missed}) {
+      const auto count = load.ended_runs.find(status);
+      out.add(count == load.ended_runs.end() ? 0 : static_cast<double>(count->second),
+              labels_of(load, {{"status", to_string(status)}}));
+    }
+  }
+}
+
+void add_contacts(Exposition& out, const Assessments& loads, const Contract& contract) {
+  out.family("freshet_load_info", "Whom to tell about the load, and what they should read.");
+  for (const Assessment& assessment : loads.loads) {
+    const Load& load = contract.at(assessment.load);
+    out.add(1, labels_of(assessment, {{"owner", load.owner}, {"runbook", load.runbook}}));
+  }
 }
 
 }  // namespace
 
 std::string render_metrics(const Observation& observation) {
-  Families out;
-  out.gauge("freshet_database_up", "1 if the monitor's last look at the control database succeeded.",
-            flag(observation.database_problem.empty()));
-  out.gauge("freshet_monitor_last_look_timestamp_seconds", "When the monitor last looked, whatever it found.",
-            timestamp(observation.made_at));
-  out.gauge("freshet_clock_skew_seconds", "This host's clock, less the database's.",
-            to_seconds(observation.clock_skew));
+  Exposition out;
+  add_monitor(out, observation);
   // Until the database has been read, a zero here would be a guess.
-  if (observation.config) {
-    add_scheduler(out, observation.overview, *observation.config);
-    add_loads(out, *observation.assessments);
+  if (observation.last_read) add_master(out, observation.overview);
+  if (const auto& config = observation.config) {
+    const Assessments& loads = *observation.assessments;
+    add_config(out, observation.overview, *config);
+    add_workload(out, loads.workload);
+    add_freshness(out, loads);
+    add_runs(out, loads);
+    add_contacts(out, loads, config->contract);
   }
-  return out.text();
+  return out.finish();
 }
 
 }  // namespace freshet

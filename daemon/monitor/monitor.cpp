@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "control/schema.h"
+#include "os/log_subject.h"
 
 namespace freshet {
 namespace {
@@ -20,6 +21,7 @@ void log_changes(const Assessments* before, const Assessments& after) {
       const auto old = std::ranges::lower_bound(before->loads, now.load, {}, &Assessment::load);
       was_stale = old != before->loads.end() && old->load == now.load && old->freshness == Freshness::stale;
     }
+    const LogSubject about{now.load.text()};
     if (now.freshness == Freshness::stale && !was_stale)
       spdlog::warn("{} is stale: {}", now.load.text(), now.reason);
     if (now.freshness != Freshness::stale && was_stale)
@@ -27,9 +29,20 @@ void log_changes(const Assessments* before, const Assessments& after) {
   }
 }
 
+void log_trouble(const Observation& before, const Observation& after) {
+  const std::string trouble = trouble_in(after);
+  if (trouble == trouble_in(before)) return;
+  if (trouble.empty()) {
+    spdlog::info("the database answers, and a daemon is starting loads");
+  } else {
+    spdlog::error("{}", trouble);
+  }
+}
+
 }  // namespace
 
-Monitor::Monitor(DatabaseAddress address) : address_{std::move(address)}, thread_{[this] { watch(); }} {}
+Monitor::Monitor(DatabaseAddress address, Post post)
+    : address_{std::move(address)}, post_{post}, thread_{[this] { watch(); }} {}
 
 std::shared_ptr<const Observation> Monitor::latest() const {
   const std::scoped_lock lock{mutex_};
@@ -42,6 +55,7 @@ void Monitor::watch() {
   for (bool stopping = false; !stopping;) {
     hurry_.clear();
     const auto observation = std::make_shared<const Observation>(observe(*latest()));
+    if (post_ == Post::alone) log_trouble(*latest(), *observation);
     {
       const std::scoped_lock lock{mutex_};
       latest_ = observation;
@@ -72,6 +86,7 @@ Observation Monitor::observe(const Observation& previous) {
 
   const Moment moment = mirror_.moment();
   observation.made_at = moment.now;
+  observation.last_read = database_ ? moment.now : previous.last_read;
   observation.made_at_uptime = BootClock::now();
   observation.overview = mirror_.overview();
   observation.clock_skew = mirror_.clock_skew();

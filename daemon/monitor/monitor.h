@@ -13,7 +13,10 @@ namespace freshet {
 
 class Monitor {
  public:
-  explicit Monitor(DatabaseAddress address);
+  // Beside a master, it leaves the logging of the database's faults to that.
+  enum class Post { beside_master, alone };
+
+  Monitor(DatabaseAddress address, Post post);
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;
   ~Monitor() { stop_.raise(); }
@@ -31,6 +34,7 @@ class Monitor {
   [[nodiscard]] Observation observe(const Observation& previous);
 
   DatabaseAddress address_;
+  Post post_;
   std::optional<Database> database_;
   Mirror mirror_;
 

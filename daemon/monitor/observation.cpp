@@ -2,6 +2,11 @@
 
 namespace freshet {
 
+std::string trouble_in(const Observation& observation) {
+  if (!observation.database_problem.empty()) return observation.database_problem;
+  return why_not_dispatching(observation.overview);
+}
+
 std::string why_not_dispatching(const Overview& overview) {
   if (overview.awake_since) return "";
   return overview.held.empty() ? "no daemon is running" : "the daemon starts nothing, as " + overview.held;

@@ -16,11 +16,15 @@ struct Observation {
   // Empty while the database answers. When it does not, the rest is the last that was known, and still ages.
   std::string database_problem = "the database has not been reached yet";
 
+  std::optional<Instant> last_read;  // When it last did.
   Overview overview;
   Duration clock_skew{};
   std::shared_ptr<const ActiveConfig> config;  // Null until there is one; then so is `assessments`.
   std::shared_ptr<const Assessments> assessments;
 };
+
+// What keeps every load from starting: the database, or the lack of a daemon. Empty if nothing does.
+std::string trouble_in(const Observation& observation);
 
 // Why no daemon is starting loads; empty if one is.
 std::string why_not_dispatching(const Overview& overview);

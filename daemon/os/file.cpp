@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -55,6 +56,23 @@ void write_all(const Descriptor& output, std::string_view bytes) {
       throw_errno("cannot write");
     }
   }
+}
+
+Descriptor memory_file(std::string_view bytes) {
+  Descriptor file =
+      Descriptor::checked(::memfd_create("freshet", MFD_CLOEXEC), "cannot make a file in memory");
+  write_all(file, bytes);
+  ::lseek(file.get(), 0, SEEK_SET);
+  return file;
+}
+
+std::string read_secret_file(const fs::path& path, std::size_t limit) {
+  constexpr std::string_view byte_order_mark = "\uFEFF";
+  std::string secret = read_file(path, limit);
+  if (secret.find('\0') != std::string::npos)
+    throw std::runtime_error{path.string() + " holds a NUL byte; save it as UTF-8 text"};
+  if (secret.starts_with(byte_order_mark)) secret.erase(0, byte_order_mark.size());
+  return secret.erase(secret.find_last_not_of("\r\n") + 1);
 }
 
 void lock_file(const Descriptor& file) {

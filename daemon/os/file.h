@@ -23,6 +23,12 @@ std::string read_file(const fs::path& path, std::size_t limit);
 
 void write_all(const Descriptor& output, std::string_view bytes);
 
+// A file with no name, read from its start. Unlike a pipe it has no capacity, so neither end can block.
+Descriptor memory_file(std::string_view bytes);
+
+// A password or a token: without the byte order mark and the final line ends that editors and `echo` add.
+std::string read_secret_file(const fs::path& path, std::size_t limit);
+
 // Takes an exclusive flock(2). It lasts until every copy of the descriptor is closed, in any process.
 void lock_file(const Descriptor& file);
 [[nodiscard]] bool try_lock_file(const Descriptor& file);

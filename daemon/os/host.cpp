@@ -1,13 +1,17 @@
 #include "os/host.h"
 
+#include <grp.h>
 #include <malloc.h>
 #include <pwd.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdlib>
 #include <string_view>
+
+#include "os/descriptor.h"
 
 namespace freshet {
 namespace {
@@ -19,7 +23,7 @@ std::optional<Account> look_up(Lookup lookup, Key key) {
   std::array<char, 4096> strings{};
   if (lookup(key, &entry, strings.data(), strings.size(), &found) != 0 || found == nullptr)
     return std::nullopt;
-  return Account{entry.pw_name, entry.pw_uid, entry.pw_gid};
+  return Account{entry.pw_name, entry.pw_uid, entry.pw_gid, entry.pw_dir};
 }
 
 }  // namespace
@@ -27,6 +31,21 @@ std::optional<Account> look_up(Lookup lookup, Key key) {
 std::optional<Account> find_account(const std::string& name) { return look_up(::getpwnam_r, name.c_str()); }
 
 std::optional<Account> find_account(uid_t uid) { return look_up(::getpwuid_r, uid); }
+
+std::optional<Account> owner_of(const std::filesystem::path& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? find_account(status.st_uid) : std::nullopt;
+}
+
+void become(const Account& account) {
+  if (::initgroups(account.name.c_str(), account.gid) != 0 || ::setgid(account.gid) != 0 ||
+      ::setuid(account.uid) != 0) {
+    throw_errno("cannot become the user " + account.name);
+  }
+  ::setenv("SUDO_USER", "root", 0);  // For `acting_user`.
+  ::setenv("HOME", account.home.c_str(), 1);
+  for (const char* name : {"USER", "LOGNAME"}) ::setenv(name, account.name.c_str(), 1);
+}
 
 std::string host_name() {
   utsname system{};

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -15,10 +16,17 @@ struct Account {
   std::string name;
   uid_t uid = 0;
   gid_t gid = 0;
+  std::string home;
 };
 
 std::optional<Account> find_account(const std::string& name);
 std::optional<Account> find_account(uid_t uid);
+
+// Nothing if there is no such file, or its owner has no account.
+std::optional<Account> owner_of(const std::filesystem::path& path);
+
+// Gives up root for good. Call it before any thread starts.
+void become(const Account& account);
 
 std::string host_name();
 

@@ -10,9 +10,11 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <limits>
 #include <sstream>
 
 #include "os/process_tree.h"
+#include "os/wait.h"
 
 namespace freshet {
 namespace {
@@ -47,6 +49,11 @@ bool prepare_child(const Spawn& request, const std::vector<Descriptor>& descript
       return false;
   }
   return !request.dies_with_parent || (::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && ::getppid() == parent);
+}
+
+std::string read_from_start(const Descriptor& file) {
+  ::lseek(file.get(), 0, SEEK_SET);
+  return read_up_to(file, std::numeric_limits<std::size_t>::max());
 }
 
 }  // namespace
@@ -114,14 +121,18 @@ int wait_for_child(pid_t child) {
   return status;
 }
 
-Captured run_captured(Spawn request) {
-  Pipe output = make_pipe();
-  request.descriptors.at(1) = request.descriptors.at(2) = output.write_end.get();
+Captured run_captured(Spawn request, std::chrono::seconds patience) {
+  const Descriptor output = memory_file("");
+  const Descriptor errors = memory_file("");
+  request.descriptors.at(1) = output.get();
+  request.descriptors.at(2) = errors.get();
   const pid_t child = spawn(request);
-  output.write_end = {};
-  std::string text = read_up_to(output.read_end, 65536);
-  output.read_end = {};
-  return {wait_for_child(child) == 0, std::move(text)};
+  const bool ended = wait_readable({watch_process(child).get()}, patience);
+  if (!ended) ::kill(-child, SIGKILL);
+
+  const bool succeeded = wait_for_child(child) == 0;
+  if (!ended) return {.errors = "it did not finish within " + std::to_string(patience.count()) + " seconds"};
+  return {succeeded, read_from_start(output), read_from_start(errors)};
 }
 
 void reap_children() {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -42,11 +43,13 @@ int wait_for_child(pid_t child);
 
 struct Captured {
   bool succeeded = false;
-  std::string output;  // Both streams, up to 64 KiB.
+  std::string output;
+  std::string errors;
 };
 
-// Runs a short-lived program to its end. Its descriptors 1 and 2 are replaced.
-Captured run_captured(Spawn request);
+// Runs a program to its end, or kills it and its group after `patience`. Its descriptors 1 and 2 are
+// replaced.
+Captured run_captured(Spawn request, std::chrono::seconds patience = std::chrono::minutes{2});
 
 // Collects every child that has ended, so that none stays a zombie.
 void reap_children();

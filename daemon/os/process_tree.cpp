@@ -16,12 +16,19 @@
 #include "os/file.h"
 
 namespace freshet {
-namespace {
 
-// Nothing for a process that has ended. A zombie has, unless only its main thread is one.
-std::optional<pid_t> parent_if_alive(const fs::path& process) {
+std::vector<pid_t> list_processes() {
+  std::vector<pid_t> processes;
+  for (const auto& entry : fs::directory_iterator{"/proc"}) {
+    const auto process = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
+    if (process > 0) processes.push_back(process);
+  }
+  return processes;
+}
+
+std::optional<pid_t> parent_if_alive(pid_t process) {
   std::string stat;
-  std::getline(std::ifstream{process / "stat"}, stat, '\0');
+  std::getline(std::ifstream{"/proc/" + std::to_string(process) + "/stat"}, stat, '\0');
   // "pid (name) state parent ...", where the name may hold anything, and the thread count is field 20.
   std::istringstream fields{stat.substr(stat.rfind(')') + 1)};
   char state = 0;
@@ -33,8 +40,6 @@ std::optional<pid_t> parent_if_alive(const fs::path& process) {
   if (!(fields >> threads) || state == 'X' || (state == 'Z' && threads <= 1)) return std::nullopt;
   return parent;
 }
-
-}  // namespace
 
 std::int64_t new_mark() {
   std::random_device entropy;
@@ -62,9 +67,8 @@ std::size_t signal_tree(std::int64_t mark, int signal, Descendants scope) {
   std::multimap<pid_t, pid_t> children;
   std::vector<pid_t> to_visit;
   if (scope == Descendants::of_marked_and_mine) to_visit.push_back(::getpid());
-  for (const auto& entry : fs::directory_iterator{"/proc"}) {
-    const auto process = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
-    const auto parent = process > 0 ? parent_if_alive(entry.path()) : std::nullopt;
+  for (const pid_t process : list_processes()) {
+    const auto parent = parent_if_alive(process);
     if (!parent) continue;
     children.emplace(*parent, process);
     if (has_mark(process, mark)) to_visit.push_back(process);

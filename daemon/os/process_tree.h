@@ -10,8 +10,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 namespace freshet {
+
+std::vector<pid_t> list_processes();
+
+// Nothing for a process that has ended. A zombie has, unless only its main thread is one.
+std::optional<pid_t> parent_if_alive(pid_t process);
 
 // Random, and far above any limit that someone would set in earnest.
 std::int64_t new_mark();

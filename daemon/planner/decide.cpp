@@ -77,7 +77,7 @@ class Decider {
           std::ranges::lower_bound(due_, situation_.moment.awake_since - contract_.poll_interval);
       if (on_time != due_.begin()) {
         return Skip{.missed = {due_.begin(), on_time},
-                    .reason = "no daemon was running, and catch_up is none"};
+                    .reason = "it fell while no daemon could start loads, and catch_up is none"};
       }
     }
     if (due_.size() <= slots_kept()) return std::nullopt;
@@ -92,6 +92,10 @@ class Decider {
       if (queued.attempt == 1) continue;
       if (queued.attempt - 1 > contract_.retry.retries) {
         return Skip{.dropped = {queued.id}, .reason = "the retry policy no longer allows this retry"};
+      }
+      if (!keeps_every_slot() && state_.last_success > queued.slot) {
+        return Skip{.dropped = {queued.id},
+                    .reason = "a later run has succeeded, so there is no need for " + name_of(queued)};
       }
       if (!keeps_every_slot() && !due_.empty() && due_.back() > queued.slot) {
         return Skip{.dropped = {queued.id},
@@ -137,19 +141,25 @@ class Decider {
   [[nodiscard]] std::optional<std::string> waits_for(const LoadName& upstream, Instant slot) const {
     const bool running = situation_.states.at(upstream).running();
     if (!load_.timetable) return running ? std::optional{"is running"} : std::nullopt;
-    if (const auto& disabled = contract_.at(upstream).disabled) return "is disabled: " + disabled->reason;
+    if (contract_.at(upstream).disabled) return why_stopped(upstream);
     const auto blocks_from = situation_.standings.at(upstream).blocks_from;
     if (!blocks_from || *blocks_from > slot) return std::nullopt;
-    return running ? "is running" : "has not succeeded yet";
+    if (running) return "is running";
+    return why_stopped(upstream).value_or("has not succeeded yet");
+  }
+
+  [[nodiscard]] std::optional<std::string> why_stopped(const LoadName& upstream) const {
+    if (const auto& disabled = contract_.at(upstream).disabled) return "is disabled: " + disabled->reason;
+    const LoadState& state = situation_.states.at(upstream);
+    return state.paused(now_) ? std::optional{"is paused: " + state.pause.value().reason} : std::nullopt;
   }
 
   [[nodiscard]] std::string idle_reason() const {
     if (load_.timetable)
       return next_slot_ ? "the next slot is " + at(*next_slot_) : "its schedule has no more slots";
     for (const LoadName& upstream : load_.after) {
-      if (const auto& disabled = contract_.at(upstream).disabled) {
-        return fmt::format("its upstream {} is disabled: {}", upstream.text(), disabled->reason);
-      }
+      if (const auto why = why_stopped(upstream))
+        return fmt::format("its upstream {} {}", upstream.text(), *why);
     }
     return "it runs when an upstream lands";
   }

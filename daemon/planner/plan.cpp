@@ -16,12 +16,15 @@ Capacity::Capacity(const Contract& contract, const LoadStates& states) : contrac
 std::optional<std::string> Capacity::shortage(const Load& load) const {
   for (const std::string& pool : load.pools) {
     const int size = contract_.pools.at(pool);
-    if (const auto used = used_.find(pool); used != used_.end() && used->second >= size) {
-      return fmt::format("pool {} is full ({} of {})", pool, used->second, size);
-    }
+    if (used(pool) >= size) return fmt::format("pool {} is full ({} of {})", pool, used(pool), size);
   }
   if (running_ < contract_.max_concurrent) return std::nullopt;
   return fmt::format("max_concurrent is reached ({} of {})", running_, contract_.max_concurrent);
+}
+
+int Capacity::used(const std::string& pool) const {
+  const auto found = used_.find(pool);
+  return found == used_.end() ? 0 : found->second;
 }
 
 void Capacity::take(const std::vector<std::string>& pools) {
@@ -30,7 +33,7 @@ void Capacity::take(const std::vector<std::string>& pools) {
 }
 
 Plan make_plan(const Contract& contract, const LoadStates& states, Moment moment) {
-  Plan plan{.standings = assess_standings(contract, states)};
+  Plan plan{.standings = assess_standings(contract, states, moment.now)};
   const Situation situation{contract, states, plan.standings, moment};
 
   using Urgency = std::tuple<int, Instant, Instant, LoadName>;
@@ -55,6 +58,7 @@ Plan make_plan(const Contract& contract, const LoadStates& states, Moment moment
       const auto next_slot = load.timetable ? load.timetable->next_after(moment.now) : std::nullopt;
       decision = Hold{fmt::format("{}, but {}", reason_of(decision), *shortage), next_slot};
       plan.wake_at = earliest(plan.wake_at, next_slot);
+      plan.waiting.push_back(name);
     } else {
       capacity.take(load.pools);
       if (plan.skips.empty()) plan.starts.emplace_back(name, std::get<Start>(decision));

@@ -21,6 +21,8 @@ struct Plan {
   std::vector<std::pair<LoadName, Skip>> skips;
   std::vector<std::pair<LoadName, Start>> starts;  // Most urgent first. They all fit.
 
+  std::vector<LoadName> waiting;  // Those that would start, if there were room. Most urgent first.
+
   std::optional<Instant> wake_at;  // Until then, only a change of state can change a decision.
 };
 
@@ -34,6 +36,9 @@ class Capacity {
   // Why the load does not fit; nothing if it does.
   [[nodiscard]] std::optional<std::string> shortage(const Load& load) const;
   void take(const std::vector<std::string>& pools);
+
+  [[nodiscard]] int running() const { return running_; }
+  [[nodiscard]] int used(const std::string& pool) const;
 
  private:
   const Contract& contract_;

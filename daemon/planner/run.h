@@ -40,6 +40,8 @@ struct Run {
   std::string host;
 };
 
+inline std::int64_t number_of(RunId id) { return static_cast<std::int64_t>(id); }
+
 // "run 41 failed: exit code 3"
 std::string describe(const Run& run);
 

@@ -26,6 +26,6 @@ using Standings = std::map<LoadName, Standing>;
 
 std::optional<Instant> oldest_owed(const Load& load, const LoadStates& states);
 
-Standings assess_standings(const Contract& contract, const LoadStates& states);
+Standings assess_standings(const Contract& contract, const LoadStates& states, Instant now);
 
 }  // namespace freshet

@@ -27,7 +27,10 @@ struct Pause {
   std::string by;
   std::string reason;
   std::optional<Instant> until;
+  Instant since;
 };
+
+using RunCounts = std::map<RunStatus, std::int64_t>;
 
 struct LoadState {
   std::int64_t version = 0;  // A decision holds only while this is unchanged.
@@ -40,7 +43,10 @@ struct LoadState {
 
   std::optional<Instant> last_success;  // When it started, which is how old the data is.
   std::optional<Instant> last_landing;  // When it finished.
+  std::optional<Duration> last_duration;
   std::optional<Duration> typical_duration;
+  bool gave_up = false;  // Since then, a run has failed with no retry to follow.
+  RunCounts ended_runs;
 
   std::optional<Run> last_run;          // The newest that started; while it is running, it holds the lock.
   std::vector<std::string> held_pools;  // As claimed, whatever the contract has said since.

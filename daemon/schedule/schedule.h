@@ -21,11 +21,13 @@ inline constexpr Weekdays every_day{0b1111111};
 struct Weekly {
   Weekdays days;
   std::vector<TimeOfDay> times;  // Ascending, as in every schedule.
+  bool operator==(const Weekly&) const = default;
 };
 
 struct Daily {
   std::vector<TimeOfDay> times;
   Weekdays days = every_day;
+  bool operator==(const Daily&) const = default;
 };
 
 // The window includes both ends. One that ends before it starts crosses midnight.
@@ -34,11 +36,13 @@ struct Intraday {
   TimeOfDay window_start = 0s;
   TimeOfDay window_end = 24h - 1s;
   Weekdays days = every_day;
+  bool operator==(const Intraday&) const = default;
 };
 
 struct Monthly {
   int day;  // A shorter month uses its last day, so 31 means "last".
   std::vector<TimeOfDay> times;
+  bool operator==(const Monthly&) const = default;
 };
 
 struct Cron {
@@ -48,6 +52,7 @@ struct Cron {
   std::bitset<13> months;         // From bit 1.
   Weekdays weekdays;
   bool either_day_matches = false;  // Vixie's rule where neither day field starts with a star.
+  bool operator==(const Cron&) const = default;
 };
 
 using Schedule = std::variant<Weekly, Daily, Intraday, Monthly, Cron>;

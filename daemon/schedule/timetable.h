@@ -43,6 +43,8 @@ class Timetable {
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
   [[nodiscard]] const Zone& zone() const { return zone_; }
 
+  bool operator==(const Timetable&) const = default;
+
  private:
   [[nodiscard]] bool runs_on(Date date) const;
   [[nodiscard]] std::optional<LocalTime> first_reading_from(LocalTime from) const;

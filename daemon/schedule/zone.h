@@ -50,6 +50,8 @@ class Zone {
   // RFC 3339; or a date, with or without a time, read in this zone.
   [[nodiscard]] std::optional<Instant> parse(std::string text) const;
 
+  bool operator==(const Zone&) const = default;
+
  private:
   explicit Zone(cctz::time_zone zone) : zone_{zone} {}
   cctz::time_zone zone_;

@@ -12,13 +12,13 @@ namespace freshet {
 
 class WebServer {
  public:
-  // Binds "host:port" or "[::1]:port" at once, or throws. Port 0 takes a free one.
-  explicit WebServer(const std::string& listen);
+  // Binds "host:port" or "[::1]:port" at once, or throws. Port 0 takes a free one. For `token`, see Access.
+  WebServer(const std::string& listen, std::string token);
   WebServer(const WebServer&) = delete;
   WebServer& operator=(const WebServer&) = delete;
   ~WebServer();
 
-  // Serves on threads of its own until it is destroyed. `master_is_alive` is called from those.
+  // Serves on a thread of its own until it is destroyed. `master_is_alive` is called from that.
   void serve(const Monitor& monitor, std::function<bool()> master_is_alive);
 
   [[nodiscard]] const std::string& url() const { return url_; }

@@ -41,6 +41,7 @@ class Site:
         self.run_as = {}
         self.environment = {
             "PATH": os.environ["PATH"],
+            "FRESHET_ENVIRONMENT_FILE": os.devnull,
             "FRESHET_CONFIG": str(self.config),
             "FRESHET_STATE_DIR": str(self.state),
         } | ({"FRESHET_DATABASE": database} if database else {})

@@ -63,7 +63,11 @@ TEST_CASE("a literal password is an error that does not repeat it") {
         "command: ls\nenv: {DSN: 'host=db password=hunter2'}",
         "command: ls\nenv: {DSN: 'UID=etl;PWD=hunter2'}",
         "command: ls\nenv: {DSN: 'pg://${env:U}:hunter2@db'}", "command: PGPASSWORD=hunter2 psql",
-        "command: [load, --password, hunter2]", "command: load --password='hunter2'"}) {
+        "command: [load, --password, hunter2]", "command: load --password='hunter2'",
+        "command: mysql --password hunter2", "command: API_TOKEN=hunter2 ./x",
+        "command: ls\nenv: {DSN: 'Server=x; Pwd=hunter2'}",
+        "command: ls\nenv: {DSN: 'host=x password = hunter2'}",
+        "command: psql postgres://u:hunter2/x@h/db"}) {
     INFO(std::string{text});
     const std::string problem = only_problem(compile_load_file(text));
     CHECK_SAYS(problem, "holds a literal password");
@@ -71,10 +75,28 @@ TEST_CASE("a literal password is an error that does not repeat it") {
   }
 }
 
+TEST_CASE("a password that YAML takes for a tag is not repeated either") {
+  CHECK(only_problem(compile_load_file("command: ls\nenv:\n  A: !hunter2 x")).find("hunter2") ==
+        std::string::npos);
+}
+
+TEST_CASE("a runbook is a link, and the load file's comes before the scheduler file's") {
+  const std::string scheduler = with_load({daily_at_four, "runbook: https://wiki.example.org/ops"});
+  CHECK(valid(scheduler).at(sales_orders()).runbook == "https://wiki.example.org/ops");
+  CHECK(valid(scheduler, {{"Sales_Orders", "command: ls\nrunbook: http://wiki/own"}})
+            .at(sales_orders())
+            .runbook == "http://wiki/own");
+  CHECK_SAYS(only_problem(compile_load_file("command: ls\nrunbook: javascript:alert(1)")),
+             "start it with https://");
+}
+
 TEST_CASE("what only looks like a password or a secret passes") {
   for (const char* text : {"command: ls\nenv: {PASSWORD_FILE: /run/pw, TOKEN_URL: 'https://id:8443/a@b'}",
                            "command: PGPASSWORD=\"$SECRET\" psql postgres://etl@db:5432/x",
-                           "command: echo ${file:-none} ${env:0:3} PWD=/tmp"}) {
+                           "command: echo ${file:-none} ${env:0:3} PWD=/tmp",
+                           "command: ls --no-password=true\nenv: {USE_TOKEN: 'false', FIRST_PASS: 1}",
+                           "command: python3 -c 'password = os.getenv(x)'",
+                           "command: psql --password -c 'select 1 where token=kind'"}) {
     CHECK_MESSAGE(compile_load_file(text).diagnostics.empty(), std::string{text});
   }
 }

@@ -72,6 +72,23 @@ TEST_CASE("what breaks the syntax is named, at its own line") {
   CHECK_SAYS(only_problem(","), "not valid YAML");
 }
 
+TEST_CASE("an escape that gives a NUL or a stray byte is refused") {
+  for (const char* escape : {R"(\_)", R"(\N)", R"(\0)"})
+    CHECK_SAYS(only_problem(fmt::format("timezone: \"a{}b\"", escape)),
+               "1:11: error: a backslash in this text");
+}
+
+TEST_CASE("any bytes can be made into text") {
+  CHECK(as_text("año") == "año");
+  CHECK(as_text(std::string{"a\xA0-\0-\xC3", 6}) == "a\uFFFD-\uFFFD-\uFFFD");
+  CHECK(as_text("\xF4\x90\x80\x80") == "\uFFFD\uFFFD\uFFFD\uFFFD");
+}
+
+TEST_CASE("what comes with pasted text is named") {
+  CHECK_SAYS(only_problem("timezone:\u00A0UTC\nloads: []\n"), "1:10: error: a no-break space");
+  CHECK_SAYS(only_problem("```yaml\ntimezone: UTC\nloads: []\n"), "fence of Markdown");
+}
+
 TEST_CASE("a tab inside a script is the script's own") {
   const Contract contract =
       valid(with_load({daily_at_four}), {{"Sales_Orders", "command: |\n  if true; then\n  \techo\n  fi\n"}});
@@ -81,6 +98,8 @@ TEST_CASE("a tab inside a script is the script's own") {
 
 TEST_CASE("depth, line length and alias expansion have limits") {
   CHECK_SAYS(only_problem("a: " + std::string(100'000, '[')), "nested deeper than the limit of 32");
+  CHECK_SAYS(only_problem("a: " + std::string(40, '[') + std::string(40, ']')),
+             "nested deeper than the limit of 32");
   CHECK_SAYS(only_problem("a: " + std::string(limits::line_bytes, 'x')), "this line is over the limit");
   CHECK_SAYS(only_problem("a: &a [*a]"), "refers to a value that contains it");
 

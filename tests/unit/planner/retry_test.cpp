@@ -59,6 +59,15 @@ TEST_CASE("lowering max_attempts drops the retries that it no longer allows") {
   CHECK(s.started() == Lines{"04:00"});
 }
 
+TEST_CASE("a success by hand makes the pending retry needless") {
+  Scenario s = failing({daily_at_four}, "max_attempts: 2, backoff_minutes: 20");
+  s.run_until("04:05");
+  s.exits_with("Sales_Orders", 0);
+  s.trigger("Sales_Orders");
+  s.run_until("23:00");
+  CHECK(s.started() == Lines{"04:00", "04:05"});
+}
+
 TEST_CASE("a trigger is a request of its own, and is retried like any") {
   Scenario s = failing({daily_at_four}, "max_attempts: 1, backoff_minutes: 20");
   s.run_until("01:00");

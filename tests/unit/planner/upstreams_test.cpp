@@ -57,6 +57,27 @@ TEST_CASE("a load that follows is stale while its upstream is") {
   CHECK_SAYS(s.status("A_Vault").reason, "its upstream A_Source is stale");
 }
 
+TEST_CASE("a paused upstream is named, and does not make its follower stale") {
+  Scenario s =
+      graph({source_at_two, "source: Vault, after: A_Source", report_at_three + std::string{"A_Source"}});
+  s.pause("A_Source", "12:00");
+  s.run_until("11:00");
+  CHECK(s.status("A_Vault").freshness == Freshness::pending);
+  CHECK_SAYS(s.status("A_Vault").reason, "its upstream A_Source is paused: maintenance");
+  CHECK_SAYS(s.status("A_Report").reason, "waits for A_Source, which is paused: maintenance");
+}
+
+TEST_CASE("while an upstream catches up, its success for one slot does not release the next") {
+  const std::string hourly = "schedule: {type: intraday, interval_hours: 1}, catch_up: all";
+  Scenario s = graph({"source: Source, " + hourly, "source: Report, after: A_Source, " + hourly});
+  s.daemon_down("00:30", "02:10");
+  s.run_until("02:11");
+  s.exits_with("A_Source", 1);
+  s.run_until("02:50");
+  CHECK(s.started("A_Source") == Lines{"01:00", "02:00"});
+  CHECK(s.started("A_Report") == Lines{"01:00"});
+}
+
 TEST_CASE("a follower that keeps failing goes stale, however often its upstream lands") {
   Scenario s = graph(
       {"source: Source, schedule: {type: intraday, interval_hours: 1}", "source: Vault, after: A_Source"});

@@ -1,0 +1,68 @@
+# Who hears of what. Replace the receivers' webhooks with your pager, chat or mail, and the two example routes
+# with your teams.
+route:
+  receiver: operations-ticket
+  # Loads that fail together, as behind one gateway, are one notification for each domain and owner.
+  group_by: [alertname, installation, domain, owner]
+  group_wait: 1m
+  group_interval: 5m
+  repeat_interval: 4h
+  routes:
+    - matchers: [severity="none"]
+      receiver: nobody
+
+    # By the owner: of a load file. The first route that matches wins.
+    - matchers: [owner="sales-data@example.org"]
+      receiver: sales-ticket
+      routes:
+        - matchers: [severity="critical"]
+          receiver: sales-page
+
+    # By the domain: of the scheduler file.
+    - matchers: [domain="Finance"]
+      receiver: finance-ticket
+      routes:
+        - matchers: [severity="critical"]
+          receiver: finance-page
+
+    # freshet itself, and the loads that no team has claimed.
+    - matchers: [severity="critical"]
+      receiver: operations-page
+
+inhibit_rules:
+  # While nothing can start, and while loads catch up after it, that is the one problem.
+  - source_matchers: ['alertname=~"FreshetMasterDown|FreshetDatabaseDown|FreshetCatchingUp"']
+    target_matchers: ['alertname=~"FreshetLoadStale|FreshetLoadAtRisk|FreshetRetriesExhausted|FreshetZombieLocks"']
+    equal: [installation]
+
+  # A dead daemon is also a target that is down.
+  - source_matchers: ['alertname=~"FreshetMasterDown|FreshetDatabaseDown"']
+    target_matchers: ['alertname=~"FreshetTargetAbsent|FreshetMonitorStalled"', severity="warning"]
+    equal: [installation]
+
+  - source_matchers: [alertname="FreshetClockSkew", severity="critical"]
+    target_matchers: [alertname="FreshetClockSkew", severity="warning"]
+    equal: [installation]
+
+  # Of one load's alerts, only the worst.
+  - source_matchers: [alertname="FreshetLoadStale"]
+    target_matchers: ['alertname=~"FreshetLoadAtRisk|FreshetRetriesExhausted"']
+    equal: [installation, load]
+  - source_matchers: [alertname="FreshetRetriesExhausted"]
+    target_matchers: [alertname="FreshetLoadAtRisk"]
+    equal: [installation, load]
+
+receivers:
+  - name: nobody
+  - name: operations-page
+    webhook_configs: [{url: "http://127.0.0.1:5001/operations-page"}]
+  - name: operations-ticket
+    webhook_configs: [{url: "http://127.0.0.1:5001/operations-ticket"}]
+  - name: sales-page
+    webhook_configs: [{url: "http://127.0.0.1:5001/sales-page"}]
+  - name: sales-ticket
+    webhook_configs: [{url: "http://127.0.0.1:5001/sales-ticket"}]
+  - name: finance-page
+    webhook_configs: [{url: "http://127.0.0.1:5001/finance-page"}]
+  - name: finance-ticket
+    webhook_configs: [{url: "http://127.0.0.1:5001/finance-ticket"}]

@@ -1,0 +1,204 @@
+# Alerts for freshet. "critical" should wake somebody; "warning" can wait for the morning.
+#
+# Every daemon and monitor reports the same database, so each rule folds their views into one alert. Where one
+# Prometheus watches several databases, give each one's targets a label `installation` of their own.
+groups:
+  - name: freshet
+    rules:
+      # A monitor that has lost the database goes on showing what it last knew. While another has a newer view,
+      # it is left out.
+      - record: freshet:view_is_outdated
+        expr: |
+          freshet_monitor_last_read_timestamp_seconds
+            < on (installation) group_left ()
+          max by (installation) (freshet_monitor_last_read_timestamp_seconds) - 120
+
+      # One series for each load, even while a change of owner is reaching the monitors.
+      - record: freshet:load_contact
+        expr: |
+          topk by (installation, load) (1, max by (installation, load, owner, runbook) (
+            freshet_load_info unless on (job, instance) freshet:view_is_outdated
+          ))
+
+      # By the deadline and not by freshet_load_stale, so that it fires even if every monitor hangs.
+      # A disabled or paused load has a deadline of +Inf.
+      - alert: FreshetLoadStale
+        expr: |
+          (time() - max by (installation, load, domain) (
+            freshet_load_freshness_deadline_timestamp_seconds unless on (job, instance) freshet:view_is_outdated
+          ) > 0)
+          * on (installation, load) group_left (owner, runbook) freshet:load_contact
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ $labels.load }} is older than was promised'
+          description: 'Its deadline passed {{ humanizeDuration $value }} ago. `freshet status` has the reason.'
+          runbook_url: >-
+            {{ if $labels.runbook }}{{ $labels.runbook }}{{ else
+            }}{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/load-stale.md{{ end }}
+
+      - alert: FreshetLoadAtRisk
+        expr: |
+          (min by (installation, load, domain) (
+            freshet_load_at_risk unless on (job, instance) freshet:view_is_outdated
+          ) == 1)
+          * on (installation, load) group_left (owner, runbook) freshet:load_contact
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.load }} may miss its deadline'
+          description: A try has failed, or there is less time left than a run takes.
+          runbook_url: >-
+            {{ if $labels.runbook }}{{ $labels.runbook }}{{ else
+            }}{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/load-at-risk.md{{ end }}
+
+      - alert: FreshetRetriesExhausted
+        expr: |
+          (min by (installation, load, domain) (
+            freshet_load_retries_exhausted unless on (job, instance) freshet:view_is_outdated
+          ) == 1)
+          * on (installation, load) group_left (owner, runbook) freshet:load_contact
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.load }} has failed, with no retry left'
+          description: 'Nothing tries again before its next slot. See `freshet logs {{ $labels.load }}`.'
+          runbook_url: >-
+            {{ if $labels.runbook }}{{ $labels.runbook }}{{ else
+            }}{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/retries-exhausted.md{{ end }}
+
+      - alert: FreshetPauseTooLong
+        expr: |
+          (time() - (max by (installation, load, domain) (
+            freshet_load_paused_since_timestamp_seconds unless on (job, instance) freshet:view_is_outdated
+          ) != 0) > 7 * 24 * 3600)
+          * on (installation, load) group_left (owner) freshet:load_contact
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.load }} has been paused for over a week'
+          description: Resume it, or disable it in a pull request that says why.
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/pause-too-long.md'
+
+      # Against the monitor's last reading and not time(), so that a database outage is not also a dead master.
+      - alert: FreshetMasterDown
+        expr: |
+          min by (installation) (
+            (freshet_monitor_last_read_timestamp_seconds - freshet_master_last_tick_timestamp_seconds)
+            unless on (job, instance) freshet:view_is_outdated
+          ) > 30
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: No freshet daemon is starting loads
+          description: Running loads carry on, and nothing new starts. See `systemctl status freshet`.
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/master-down.md'
+
+      - alert: FreshetDatabaseDown
+        expr: max by (installation) (freshet_database_up) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: freshet cannot reach its database
+          description: Nothing starts, and running loads are killed when their leases run out. See `freshet doctor`.
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/database-down.md'
+
+      - alert: FreshetMonitorStalled
+        expr: |
+          (time() - freshet_monitor_last_read_timestamp_seconds > 120)
+          unless on (installation) max by (installation) (freshet_database_up) == 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The freshet monitor at {{ $labels.instance }} has stopped reading the database'
+          description: What it reports is out of date. Its /readyz and /healthz say why.
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/monitor-stalled.md'
+
+      - alert: FreshetTargetAbsent
+        expr: |
+          absent(freshet_database_up)
+          or (max by (installation) (up{job=~"freshet.*"}) == 0
+              and on () freshet_database_up)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Prometheus reaches no freshet daemon or monitor
+          description: No other freshet alert can fire, and loads may not be running.
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/target-absent.md'
+
+      - alert: FreshetTargetAbsent
+        expr: |
+          up{job=~"freshet.*"} == 0
+          and on (installation) max by (installation) (up{job=~"freshet.*"}) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Prometheus cannot reach freshet at {{ $labels.instance }}'
+          description: Others still report.
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/target-absent.md'
+
+      - alert: FreshetReloadRejected
+        expr: |
+          max by (installation) (
+            freshet_config_last_reload_successful unless on (job, instance) freshet:view_is_outdated
+          ) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: freshet has refused a config file
+          description: Its last good version is in force. `freshet status` names the file and the line.
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/reload-rejected.md'
+
+      # One test for a bad commit, a fetch that fails, and a timer that has stopped.
+      - alert: FreshetConfigBehindGit
+        expr: |
+          min by (installation) (
+            (freshet_monitor_last_read_timestamp_seconds - freshet_config_last_sync_success_timestamp_seconds)
+            unless on (job, instance) freshet:view_is_outdated
+          ) > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The config that freshet runs may not be the one in Git
+          description: 'No sync has succeeded for {{ humanizeDuration $value }}. `freshet status` says why.'
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/config-behind-git.md'
+
+      - alert: FreshetZombieLocks
+        expr: max by (installation) (increase(freshet_zombie_locks_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A run has lost its supervisor or its lease in the last hour
+          description: freshet has freed the lock, and retries by its policy. `freshet runs` lists it as lost.
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/zombie-locks.md'
+
+      - alert: FreshetClockSkew
+        expr: |
+          max by (installation) (freshet_dispatch_held unless on (job, instance) freshet:view_is_outdated) == 1
+          unless on (installation)
+          max by (installation) (freshet_master_dispatching unless on (job, instance) freshet:view_is_outdated) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: freshet starts nothing, as it does not trust the clock
+          description: A host's clock is far from the database's, or has jumped. See `freshet doctor`.
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/clock-skew.md'
+
+      - alert: FreshetClockSkew
+        expr: |
+          max by (installation) (abs(freshet_clock_skew_seconds)) > 10
+          or max by (installation) (freshet_dispatch_held) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A freshet host's clock is drifting from the database's
+          description: From 30 seconds apart, a daemon on that host starts nothing.
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/clock-skew.md'
+
+      # Goes to nobody. When an outage ends, its loads are still stale, and this holds their pages back while
+      # they catch up.
+      - alert: FreshetCatchingUp
+        expr: |
+          max by (installation) (max_over_time(ALERTS{
+            alertname=~"FreshetMasterDown|FreshetDatabaseDown|FreshetClockSkew", alertstate="firing", severity="critical"
+          }[15m]))
+        labels: {severity: none}
+        annotations:
+          summary: freshet has had an outage in the last 15 minutes
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/master-down.md'

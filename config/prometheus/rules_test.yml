@@ -1,0 +1,274 @@
+# promtool test rules config/prometheus/rules_test.yml
+#
+# A sample is a minute, and time() starts at 0: "0+60x20" is a timestamp that keeps up with the clock.
+# Most tests ask for everything that is firing, so they also show that nothing else is.
+rule_files: [rules.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a stale load is one page to its owner, however many monitors see it, until it succeeds
+    interval: 1m
+    external_labels: {freshet_docs: "https://git.example.org/freshet"}
+    input_series:
+      - &watched {series: 'freshet_database_up{instance="a"}', values: 1x70}
+      - series: freshet_load_freshness_deadline_timestamp_seconds{instance="a", load="Sales_Orders", domain="Sales"}
+        values: 300x9 86400x9
+      - series: freshet_load_freshness_deadline_timestamp_seconds{instance="b", load="Sales_Orders", domain="Sales"}
+        values: 300x9 86400x9
+      - &orders {series: 'freshet_load_info{instance="a", load="Sales_Orders", domain="Sales", owner="sales"}', values: 1x70}
+      - {series: 'freshet_load_info{instance="b", load="Sales_Orders", domain="Sales", owner="sales"}', values: 1x70}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: FreshetLoadStale, exp_alerts: []}
+      - eval_time: 7m
+        alertname: FreshetLoadStale
+        exp_alerts:
+          - exp_labels: {severity: critical, load: Sales_Orders, domain: Sales, owner: sales}
+            exp_annotations:
+              summary: Sales_Orders is older than was promised
+              description: Its deadline passed 2m 0s ago. `freshet status` has the reason.
+              runbook_url: https://git.example.org/freshet/docs/runbooks/load-stale.md
+      - {eval_time: 10m, alertname: FreshetLoadStale, exp_alerts: []}
+
+  - name: a load's own runbook is the one that its alert links to
+    interval: 1m
+    input_series:
+      - {series: 'freshet_load_retries_exhausted{load="A_B", domain="A"}', values: 0 1 1}
+      - {series: 'freshet_load_info{load="A_B", domain="A", runbook="https://wiki/a"}', values: 1x3}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: FreshetRetriesExhausted, exp_alerts: []}
+      - eval_time: 1m
+        alertname: FreshetRetriesExhausted
+        exp_alerts:
+          - exp_labels: {severity: warning, load: A_B, domain: A, runbook: "https://wiki/a"}
+            exp_annotations:
+              summary: A_B has failed, with no retry left
+              description: Nothing tries again before its next slot. See `freshet logs A_B`.
+              runbook_url: https://wiki/a
+
+  - name: a load is at risk only once that has lasted
+    interval: 1m
+    input_series:
+      - *watched
+      - *orders
+      - {series: 'freshet_load_at_risk{instance="a", load="Sales_Orders", domain="Sales"}', values: 1x10}
+    promql_expr_test:
+      - {expr: &firing 'count by (alertname, severity) (ALERTS{alertstate="firing"})', eval_time: 4m}
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="FreshetLoadAtRisk", severity="warning"}', value: 1}
+
+  - name: a disabled or paused load pages nobody
+    interval: 1m
+    input_series:
+      - *watched
+      - *orders
+      - {series: 'freshet_load_freshness_deadline_timestamp_seconds{instance="a", load="Sales_Orders", domain="Sales"}', values: "+Inf +Inf +Inf"}
+      - {series: 'freshet_load_paused_since_timestamp_seconds{instance="a", load="Sales_Orders", domain="Sales"}', values: 60x3}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 2m}
+
+  - name: a pause over a week old is a warning
+    interval: 1m
+    input_series:
+      - *watched
+      - {series: 'freshet_load_info{load="A_Paused"}', values: 1x10}
+      - {series: 'freshet_load_info{load="A_Going"}', values: 1x10}
+      - {series: 'freshet_load_paused_since_timestamp_seconds{load="A_Paused"}', values: -604500x10} # A week before 5m.
+      - {series: 'freshet_load_paused_since_timestamp_seconds{load="A_Going"}', values: 0x10}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m}
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="FreshetPauseTooLong", severity="warning"}', value: 1}
+
+  - name: a load goes stale even though the only monitor hangs
+    interval: 1m
+    input_series:
+      - *watched
+      - *orders
+      - {series: 'freshet_load_freshness_deadline_timestamp_seconds{instance="a", load="Sales_Orders", domain="Sales"}', values: 300x10}
+      - {series: 'freshet_monitor_last_read_timestamp_seconds{instance="a"}', values: 60x10}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 3m}
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="FreshetLoadStale", severity="critical"}', value: 1}
+          - {labels: '{alertname="FreshetMonitorStalled", severity="warning"}', value: 1}
+
+  - name: a monitor that is cut off does not make a fresh load stale, nor hide a dead master
+    interval: 1m
+    input_series:
+      - *watched
+      - *orders
+      - {series: 'freshet_database_up{instance="b"}', values: 0x20}
+      - {series: 'freshet_monitor_last_read_timestamp_seconds{instance="a"}', values: 0+60x20}
+      - {series: 'freshet_monitor_last_read_timestamp_seconds{instance="b"}', values: 0x20}
+      - {series: 'freshet_master_last_tick_timestamp_seconds{instance="a"}', values: 0+60x9 540x10}
+      - {series: 'freshet_master_last_tick_timestamp_seconds{instance="b"}', values: 0x20}
+      - {series: 'freshet_load_freshness_deadline_timestamp_seconds{instance="a", load="Sales_Orders", domain="Sales"}', values: 86400x20}
+      - {series: 'freshet_load_freshness_deadline_timestamp_seconds{instance="b", load="Sales_Orders", domain="Sales"}', values: 300x20}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 8m
+        exp_samples:
+          - {labels: '{alertname="FreshetMonitorStalled", severity="warning"}', value: 1}
+      - expr: *firing
+        eval_time: 12m
+        exp_samples:
+          - {labels: '{alertname="FreshetMonitorStalled", severity="warning"}', value: 1}
+          - {labels: '{alertname="FreshetMasterDown", severity="critical"}', value: 1}
+          - {labels: '{alertname="FreshetCatchingUp", severity="none"}', value: 1}
+
+  - name: a dead master is one alert from two monitors, and its loads get 15 minutes to catch up
+    interval: 1m
+    input_series:
+      - *watched
+      - {series: 'freshet_monitor_last_read_timestamp_seconds{instance="a"}', values: 0+60x30}
+      - {series: 'freshet_monitor_last_read_timestamp_seconds{instance="b"}', values: 0+60x30}
+      - {series: 'freshet_master_last_tick_timestamp_seconds{instance="a"}', values: 0x4 300+60x25}
+      - {series: 'freshet_master_last_tick_timestamp_seconds{instance="b"}', values: 0x4 300+60x25}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 1m}
+      - expr: *firing
+        eval_time: 2m
+        exp_samples:
+          - {labels: '{alertname="FreshetMasterDown", severity="critical"}', value: 1}
+          - {labels: '{alertname="FreshetCatchingUp", severity="none"}', value: 1}
+      - expr: *firing
+        eval_time: 18m
+        exp_samples:
+          - {labels: '{alertname="FreshetCatchingUp", severity="none"}', value: 1}
+      - {expr: *firing, eval_time: 21m}
+
+  - name: a database outage is not also a dead master, a stalled monitor or a config behind Git
+    interval: 1m
+    input_series:
+      - {series: 'freshet_database_up{instance="a"}', values: 1 0x20}
+      - {series: 'freshet_database_up{instance="b"}', values: 1 0x20}
+      - {series: 'freshet_monitor_last_read_timestamp_seconds{instance="a"}', values: 1x20}
+      - {series: 'freshet_master_last_tick_timestamp_seconds{instance="a"}', values: 0x20}
+      - {series: 'freshet_config_last_sync_success_timestamp_seconds{instance="a"}', values: 0x20}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 1m}
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="FreshetDatabaseDown", severity="critical"}', value: 1}
+          - {labels: '{alertname="FreshetCatchingUp", severity="none"}', value: 1}
+
+  - name: one target down is a warning, and all of them one page
+    interval: 1m
+    input_series:
+      - {series: 'up{job="freshet", instance="a"}', values: 1x9 0x20}
+      - {series: 'up{job="freshet", instance="b"}', values: 0x30}
+      - {series: 'up{job="node", instance="c"}', values: 0x30}
+      - {series: 'freshet_database_up{instance="a"}', values: 1x9 stale}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m}
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="FreshetTargetAbsent", severity="warning"}', value: 1}
+      - expr: *firing
+        eval_time: 13m
+        exp_samples:
+          - {labels: '{alertname="FreshetTargetAbsent", severity="critical"}', value: 1}
+
+  - name: no target at all is a page
+    interval: 1m
+    input_series:
+      - {series: 'up{job="node"}', values: 1x5}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 1m}
+      - expr: *firing
+        eval_time: 3m
+        exp_samples:
+          - {labels: '{alertname="FreshetTargetAbsent", severity="critical"}', value: 1}
+
+  - name: one installation is missed even while another answers
+    interval: 1m
+    input_series:
+      - {series: 'up{job="freshet", installation="test"}', values: 1x5}
+      - {series: 'freshet_database_up{installation="test"}', values: 1x5}
+      - {series: 'up{job="freshet", installation="production"}', values: 0x5}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 3m
+        exp_samples:
+          - {labels: '{alertname="FreshetTargetAbsent", severity="critical"}', value: 1}
+
+  - name: a refused reload
+    interval: 1m
+    input_series:
+      - *watched
+      - {series: 'freshet_config_last_reload_successful{instance="a"}', values: 1 0x8 1}
+      - {series: 'freshet_config_last_reload_successful{instance="b"}', values: 1 0x8 1}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m}
+      - expr: *firing
+        eval_time: 7m
+        exp_samples:
+          - {labels: '{alertname="FreshetReloadRejected", severity="warning"}', value: 1}
+      - {expr: *firing, eval_time: 10m}
+
+  - name: a sync that stops succeeding
+    interval: 1m
+    input_series:
+      - *watched
+      - {series: 'freshet_monitor_last_read_timestamp_seconds{instance="a"}', values: 0+60x30}
+      - {series: 'freshet_config_last_sync_success_timestamp_seconds{instance="a"}', values: 0+60x9 540x14 1500+60x5}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 19m}
+      - expr: *firing
+        eval_time: 21m
+        exp_samples:
+          - {labels: '{alertname="FreshetConfigBehindGit", severity="warning"}', value: 1}
+      - {expr: *firing, eval_time: 26m}
+
+  - name: a zombie lock is a warning for an hour
+    interval: 1m
+    input_series:
+      - *watched
+      - {series: 'freshet_zombie_locks_total{instance="a"}', values: 3x2 4x70}
+      - {series: 'freshet_zombie_locks_total{instance="b"}', values: 3x2 4x70}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 2m}
+      - expr: *firing
+        eval_time: 4m
+        exp_samples:
+          - {labels: '{alertname="FreshetZombieLocks", severity="warning"}', value: 1}
+      - {expr: *firing, eval_time: 65m}
+
+  - name: a drifting clock is a warning
+    interval: 1m
+    input_series:
+      - *watched
+      - {series: 'freshet_clock_skew_seconds{instance="a"}', values: 2 -12x10}
+      - {series: 'freshet_clock_skew_seconds{instance="b"}', values: 2 -15x10}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m}
+      - expr: *firing
+        eval_time: 7m
+        exp_samples:
+          - {labels: '{alertname="FreshetClockSkew", severity="warning"}', value: 1}
+
+  - name: a held daemon is a page only if no other is dispatching
+    interval: 1m
+    input_series:
+      - *watched
+      - {series: 'freshet_dispatch_held{instance="a"}', values: 1x20}
+      - {series: 'freshet_master_dispatching{instance="a"}', values: 1x9 0x10}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 8m
+        exp_samples:
+          - {labels: '{alertname="FreshetClockSkew", severity="warning"}', value: 1}
+      - expr: *firing
+        eval_time: 12m
+        exp_samples:
+          - {labels: '{alertname="FreshetClockSkew", severity="warning"}', value: 1}
+          - {labels: '{alertname="FreshetClockSkew", severity="critical"}', value: 1}
+          - {labels: '{alertname="FreshetCatchingUp", severity="none"}', value: 1}

@@ -1,0 +1,139 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "cli/checkup.h"
+#include "contract/compile.h"
+#include "contract/spelling.h"
+#include "dispatch/command_launch.h"
+
+namespace freshet::cli {
+namespace {
+
+using enum Finding::Verdict;
+
+constexpr std::uintmax_t little_room = std::uintmax_t{256} << 20U;
+
+// Governments move their clocks every year, some at a few weeks' notice.
+Finding check_time_zones() {
+  const std::size_t zones = Zone::names().size();
+  if (zones == 0) return {"time zones", failed, "this host has no time zone data", "apt install tzdata"};
+  std::string heading;  // "# version 2026b"
+  std::getline(
+      std::ifstream{fs::path{environment_variable("TZDIR").value_or("/usr/share/zoneinfo")} / "tzdata.zi"},
+      heading);
+  const std::string version = heading.substr(heading.rfind(' ') + 1);
+  const std::string detail = fmt::format("{}, of release {}", count_of(zones, "zone"), version);
+  if (version >= std::to_string(Zone{}.local(host_now()).year() - 1)) return {"time zones", ok, detail};
+  return {"time zones", warning, detail + ", which is over a year old",
+          "apt install --only-upgrade tzdata, and restart freshet"};
+}
+
+std::optional<fs::path> first_unwritable(const fs::path& state_dir) {
+  std::error_code unreadable;
+  std::vector<fs::path> folders{state_dir, state_dir / "running", state_dir / "logs"};
+  for (const auto& entry : fs::directory_iterator{state_dir / "logs", unreadable})
+    folders.push_back(entry.path());
+  for (const fs::path& folder : folders) {
+    if (::access(folder.c_str(), W_OK | X_OK) != 0 && errno != ENOENT) return folder;
+  }
+  return std::nullopt;
+}
+
+fs::path nearest_existing(fs::path path) {
+  for (std::error_code unreadable; !fs::exists(path, unreadable);) path = path.parent_path();
+  return path;
+}
+
+Finding check_state_folder(const fs::path& state_dir) {
+  const auto user = find_account(::geteuid());
+  const std::string name = user ? user->name : std::to_string(::geteuid());
+  const auto closed = first_unwritable(nearest_existing(state_dir));
+  if (!closed) return {"permissions", ok, fmt::format("{} can write to {}", name, state_dir.string())};
+  return {"permissions", failed, fmt::format("{} cannot write to {}", name, closed->string()),
+          fmt::format("make {} a folder that {} owns, with all that is in it", state_dir.string(), name)};
+}
+
+Finding check_disk(const fs::path& state_dir) {
+  const std::uintmax_t room = fs::space(nearest_existing(state_dir)).available;
+  const std::string detail = fmt::format("{} MiB free for {}", room >> 20U, state_dir.string());
+  if (room >= little_room) return {"disk", ok, detail};
+  return {"disk", room >> 20U == 0 ? failed : warning, detail,
+          "free some; a lower retention.logs_days keeps it free"};
+}
+
+Finding check_folder(const Sources& sources, const Compiled& compiled) {
+  const auto error = std::ranges::find(compiled.diagnostics, Severity::error, &Diagnostic::severity);
+  if (error == compiled.diagnostics.end()) {
+    return {"config", ok,
+            fmt::format("{} is valid, with {}", sources.folder.string(),
+                        count_of(compiled.contract->loads.size(), "load"))};
+  }
+  return {"config", failed, (sources.folder / "").string() + headline(*error),
+          error->suggestion + "; `freshet validate` shows every problem"};
+}
+
+std::optional<Finding> check_load(const Load& load, const fs::path& folder, const Environment& environment) {
+  if (load.disabled || !load.work) return std::nullopt;
+  const Job job{.config_folder = folder, .load = load.name, .command = std::get<Command>(*load.work)};
+  const std::string name = load.name.text();
+  try {
+    resolve_secrets(job, environment);
+  } catch (const std::runtime_error& error) {
+    return Finding{
+        "secrets", failed, name + ": " + error.what(),
+        "set a variable in /etc/freshet/environment and restart freshet; let the service's user read a file"};
+  }
+  const auto prepared = prepare_launch(job, environment);
+  if (const auto* failure = std::get_if<Outcome>(&prepared))
+    return Finding{"loads", failed, name + ": " + failure->reason, "install it, or mend " + name + ".yml"};
+  const fs::path& program = std::get<Launch>(prepared).process.program;
+  if (::access(program.c_str(), X_OK) == 0) return std::nullopt;
+  return Finding{"loads", failed, fmt::format("{}: {} is not executable", name, program.string()),
+                 "chmod +x it, and commit that"};
+}
+
+}  // namespace
+
+void check_host(const DatabaseAddress& address, Findings& findings) {
+  findings.push_back(check_time_zones());
+  findings.push_back(check_state_folder(address.state_dir));
+  findings.push_back(check_disk(address.state_dir));
+}
+
+void check_secret_files(const HostSettings& host, Findings& findings) {
+  const fs::path& environment = host.environment_file.path;
+  for (const fs::path& path :
+       {environment, environment.parent_path() / "credentials", fs::path{host.password_file}}) {
+    std::error_code absent;
+    const fs::file_status status = fs::status(path, absent);
+    const bool open =
+        (status.permissions() & (fs::perms::others_read | fs::perms::others_exec)) != fs::perms::none;
+    if (open && (fs::is_regular_file(status) || fs::is_directory(status)))
+      findings.push_back({"permissions", warning, path.string() + " is for secrets, and anyone can read it",
+                          "chmod o= " + path.string()});
+  }
+}
+
+void check_loads(const HostSettings& host, Findings& findings) {
+  if (host.config.empty() && !fs::is_directory("config")) {
+    findings.push_back(
+        {"config", warning, "no config folder is named, so no load was checked", "give --config"});
+    return;
+  }
+  const Sources sources = read_sources(host.config_path());
+  const Compiled compiled = compile(sources, host_now());
+  findings.push_back(check_folder(sources, compiled));
+  if (!compiled.contract) return;
+
+  const std::size_t before = findings.size();
+  const Environment environment = current_environment();
+  for (const auto& [name, load] : compiled.contract->loads) {
+    if (auto finding = check_load(load, sources.folder, environment)) findings.push_back(std::move(*finding));
+  }
+  if (findings.size() == before)
+    findings.push_back({"secrets", ok, "every enabled load has its secrets and its program"});
+}
+
+}  // namespace freshet::cli

@@ -1,0 +1,36 @@
+#include <fmt/core.h>
+
+#include "cli/command.h"
+
+namespace freshet::cli {
+namespace {
+
+class Generate final : public Command {
+ public:
+  explicit Generate(std::function<Interface()> describe) : describe_{std::move(describe)} {}
+
+  [[nodiscard]] Help help() const override {
+    return {"generate", "Print the man page, or the completion script for bash",
+            "  freshet generate man | man -l -\n"
+            "  source <(freshet generate bash)"};
+  }
+
+  void declare(Flags& flags) override { flags.choice("WHAT", what_, {"man", "bash"}, "What to print"); }
+
+  Exit run(const HostSettings& /*host*/) override {
+    fmt::print("{}", what_ == "man" ? man_page(describe_()) : bash_completion(describe_()));
+    return Exit::ok;
+  }
+
+ private:
+  std::function<Interface()> describe_;
+  std::string what_;
+};
+
+}  // namespace
+
+CommandPtr generate_command(const std::function<Interface()>& describe) {
+  return std::make_unique<Generate>(describe);
+}
+
+}  // namespace freshet::cli

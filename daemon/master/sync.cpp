@@ -1,0 +1,100 @@
+#include "master/sync.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "contract/compile.h"
+#include "control/mirror.h"
+#include "control/syncs.h"
+#include "master/checkouts.h"
+#include "master/reload.h"
+#include "os/git.h"
+
+namespace freshet {
+namespace {
+
+// Time for somebody to look at what ran last night.
+constexpr Duration checkouts_kept = 24h;
+
+fs::path folder_in(const fs::path& checkout, const GitSource& source) {
+  return source.subfolder.empty() ? checkout : checkout / source.subfolder;
+}
+
+// Empty if there is none.
+std::string first_error(const fs::path& folder, const GitSource& source) {
+  if (!fs::is_directory(folder)) return "it has no folder " + source.subfolder.string();
+  const Diagnostics diagnostics = compile(read_sources(folder), host_now()).diagnostics;
+  const auto error = std::ranges::find(diagnostics, Severity::error, &Diagnostic::severity);
+  if (error == diagnostics.end()) return "";
+  log_diagnostics(source.subfolder, diagnostics);
+  return headline(*error);
+}
+
+void swap_in(const Checkouts& checkouts, const std::string& commit, const fs::path& link,
+             const GitSource& source) {
+  const fs::path checkout = checkouts.add(commit);
+  if (const std::string error = first_error(folder_in(checkout, source), source); !error.empty()) {
+    checkouts.remove(checkout);
+    throw std::runtime_error{
+        fmt::format("commit {:.12} is refused, and nothing has changed: {}", commit, error)};
+  }
+  checkouts.point(link, folder_in(checkout, source));
+}
+
+// A run stays in the checkout that it started in.
+Instant oldest_in_use(const Mirror& mirror) {
+  Instant oldest = mirror.now();
+  for (const auto& [name, state] : mirror.states()) {
+    if (state.running()) oldest = std::min(oldest, state.last_run.value().started_at.value_or(oldest));
+  }
+  return oldest;
+}
+
+std::string follow_git(Database& database, const Checkouts& checkouts, const fs::path& link,
+                       const GitSource& source) {
+  const std::string commit = checkouts.fetch(source.url, source.branch);
+  const fs::path checkout = checkouts.behind(link);
+  const bool is_new =
+      checkout.empty() || fs::read_symlink(link) != folder_in(checkout, source) || commit_of(link) != commit;
+  if (is_new) swap_in(checkouts, commit, link, source);
+
+  // Its own reload, not the daemon's next poll; and also after a sync that was cut short between the two.
+  const Sources sources = read_sources(link);
+  std::string summary = "nothing is new";
+  if (is_new || folder_has_changed(database, link, sources.hash()))
+    summary = publish(database, link, sources).summary;
+
+  Mirror mirror;
+  mirror.refresh(database);
+  checkouts.prune(link, oldest_in_use(mirror) - checkouts_kept);
+  if (!mirror.config() || mirror.overview().commit != commit) {
+    throw std::runtime_error{
+        fmt::format("the active config is not commit {:.12}: another folder has been published since; "
+                    "`freshet reload` or the next commit goes back to Git's",
+                    commit)};
+  }
+  if (!git(link, {"status", "--porcelain", "--untracked-files=no"}).empty()) {
+    throw std::runtime_error{fmt::format(
+        "{} has been edited by hand; commit that change, as the next commit replaces it", link.string())};
+  }
+  return fmt::format("at commit {:.12}: {}", commit, summary);
+}
+
+}  // namespace
+
+std::string sync_config(Database& database, const fs::path& state_dir, const fs::path& link,
+                        const GitSource& source) {
+  try {
+    std::string summary = follow_git(database, Checkouts{state_dir}, link, source);
+    record_sync(database, "");
+    return summary;
+  } catch (const ConnectionLost&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    record_sync(database, error.what());
+    throw;
+  }
+}
+
+}  // namespace freshet

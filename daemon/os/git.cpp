@@ -1,0 +1,38 @@
+#include "os/git.h"
+
+#include <sstream>
+#include <stdexcept>
+
+#include "os/process.h"
+
+namespace freshet {
+
+std::string git(const fs::path& folder, const std::vector<std::string>& arguments) {
+  const auto program = find_program("git", environment_variable("PATH").value_or("/usr/bin"), "/");
+  if (!program) throw std::runtime_error{"git is not installed; install it (apt install git)"};
+
+  Spawn request{*program, {"git"}, current_environment(), folder};
+  request.arguments.insert(request.arguments.end(), arguments.begin(), arguments.end());
+  request.environment.insert_or_assign("GIT_TERMINAL_PROMPT", std::string{"0"});
+  // In a hook, these would point at the hook's repository whatever the folder.
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) request.environment.erase(name);
+
+  Captured result = run_captured(std::move(request));
+  if (result.succeeded) return std::move(result.output);
+  std::string message = "git failed:";
+  std::istringstream words{result.errors.substr(0, 1'000)};
+  for (std::string word; words >> word;) message.append(" ").append(word);
+  throw std::runtime_error{message};
+}
+
+std::optional<std::string> commit_of(const fs::path& folder) {
+  try {
+    // The folder may be another user's. Reading its HEAD runs nothing that its owner has configured.
+    const std::string line = git(folder, {"-c", "safe.directory=*", "rev-parse", "--verify", "HEAD"});
+    return line.substr(0, line.find('\n'));
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace freshet

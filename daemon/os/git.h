@@ -1,0 +1,19 @@
+// Asking Git.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "os/file.h"
+
+namespace freshet {
+
+// Runs git in `folder`, and returns what it printed. It never asks for a password. Throws with Git's own
+// words if it fails, or is not installed.
+std::string git(const fs::path& folder, const std::vector<std::string>& arguments);
+
+// The commit that `folder` has checked out. Nothing if it is not in Git, or Git is not installed.
+std::optional<std::string> commit_of(const fs::path& folder);
+
+}  // namespace freshet
