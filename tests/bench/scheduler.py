@@ -14,6 +14,7 @@ from harness.waiting import is_alive, until
 LOADS = 350
 STARTS = 60
 KILLS = 10
+SCRAPES = 100
 IDLE_SECONDS = 60
 
 # The worker itself says when it began, so the figure includes everything up to its first instruction.
@@ -83,6 +84,16 @@ def time_to_notice_a_kill(site, before_the_kill):
     return parse(site.runs("Bench_Victim")[-1]["finished_at"]).timestamp() - killed_at, memory
 
 
+def scrape_times(daemon):
+    times = []
+    for _ in range(SCRAPES):
+        began = time.perf_counter()
+        status, _ = daemon.get("/metrics")
+        times.append(1000 * (time.perf_counter() - began))
+        assert status == 200
+    return times
+
+
 def report(what, value, unit, target=None):
     verdict = "" if target is None else f"target {target:g} {unit}: {'met' if value < target else 'MISSED'}"
     print(f"{what:<58}{value:>9.3f} {unit:<4}{verdict}", flush=True)
@@ -105,6 +116,10 @@ def measure(site):
     ((memory, cpu),) = idle_cost(groups[:1], lambda: daemon.get("/metrics"))
     report("idle daemon scraped every 15 s, PSS", memory, "MB", 15)
     report("idle daemon scraped every 15 s, share of a core", cpu, "%", 0.1)
+
+    times = scrape_times(daemon)
+    report(f"/metrics, median of {SCRAPES}", statistics.median(times), "ms", 20)
+    report("/metrics, slowest", max(times), "ms")
 
     def restart():
         site.daemons[-1].kill()

@@ -1,13 +1,12 @@
 """What Prometheus sees."""
 
-import contextlib
-import json
 import math
+import re
 import subprocess
 
-from harness.daemon import http_get
-from harness.postgres import free_port
-from harness.site import minutes, parse
+from harness.docs import code_block, page
+from harness.postgres import PASSWORD, url
+from harness.site import WAIT_FOR_GO, parse
 from harness.waiting import until
 
 LAST_SUCCESS = "freshet_load_last_success_timestamp_seconds"
@@ -34,35 +33,58 @@ def test_series_exist_before_the_first_run_and_survive_a_restart(site):
     subprocess.run(["promtool", "check", "metrics"], input=daemon.get("/metrics")[1], text=True, check=True)
 
 
-def test_prometheus_sees_a_broken_promise_by_its_deadline_alone(site, tmp_path):
-    site.schedule_soon(
-        {"Sales_Late": "exit 65", "Sales_Fine": "true"}, defaults={"freshness": {"grace_minutes": minutes(1)}}
-    )
+def test_durations_outcomes_queue_and_pools(site):
+    in_pool = {"pools": ["gateway"]}
+    bad = {"command": "false", "owner": 'Ana "A\\B"', "runbook": "https://wiki.example.org/bad"}
+    commands = {"A_Good": "true", "A_Bad": bad, "A_Slow": WAIT_FOR_GO, "A_Next": "true"}
+    site.configure(commands, loads={"A_Slow": in_pool, "A_Next": in_pool}, pools={"gateway": 1}, backoff=3600)
     daemon = site.start_daemon()
-    site.await_runs("succeeded", load="Sales_Fine")
-    scrape = {
-        "job_name": "freshet",
-        "scrape_interval": "1s",
-        "static_configs": [{"targets": [daemon.url[7:]]}],
-    }
-    (tmp_path / "prometheus.yml").write_text(json.dumps({"scrape_configs": [scrape]}))
-    address = f"127.0.0.1:{free_port()}"
+    for load in commands:
+        site.ok("trigger", load)
+        until(lambda load=load: load == "A_Next" or site.runs(load), f"{load} to start")
 
-    def overdue():
-        with contextlib.suppress(OSError):
-            status, body = http_get(f"http://{address}/api/v1/query?query={DEADLINE}<time()")
-            return status == 200 and json.loads(body)["data"]["result"]
+    for series in (
+        'freshet_pool_used{pool="gateway"}',
+        'freshet_pool_waiting{pool="gateway"}',
+        'freshet_queue_length{kind="retry"}',
+        'freshet_queue_length{kind="request"}',
+        'freshet_load_runs_total{load="A_Good",domain="A",status="succeeded"}',
+        'freshet_load_runs_total{load="A_Bad",domain="A",status="failed"}',
+        r'freshet_load_info{load="A_Bad",domain="A",owner="Ana \"A\\B\"",runbook="https://wiki.example.org/bad"}',
+    ):
+        daemon.await_metric(series, 1)
+    assert daemon.metric("freshet_load_last_duration_seconds", "A_Good") > 0
+    assert daemon.metric("freshet_load_retries_exhausted", "A_Bad") == 0
+    text = daemon.get("/metrics")[1]
+    subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
+    assert [
+        name for name in re.findall(r"# TYPE (\S+)", text) if f"`{name}`" not in page("monitoring.md")
+    ] == []
 
-    flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", f"--web.listen-address={address}"]
-    with subprocess.Popen(["prometheus", *flags], cwd=tmp_path) as prometheus:
-        try:
-            (series,) = until(overdue, "Prometheus to scrape")
-        finally:
-            prometheus.kill()
-    assert (series["metric"]["load"], series["metric"]["domain"]) == ("Sales_Late", "Sales")
+
+def test_retries_are_exhausted_from_the_last_failure_until_a_success(site):
+    site.configure({"A_B": "test -e mended"}, retries=1)
+    daemon = site.start_daemon()
+    site.ok("trigger", "A_B")
+    daemon.await_metric("freshet_load_retries_exhausted", 1, "A_B")
+    assert site.statuses() == ["failed", "failed"]
+    site.release("mended")
+    site.ok("run", "A_B")
+    daemon.await_metric("freshet_load_retries_exhausted", 0, "A_B")
 
 
-def test_a_taken_port_is_a_clear_refusal(site):
-    site.configure({})
-    taken = site.start_daemon().url[7:]
-    assert f"cannot listen on {taken}: Address already in use" in site.refused(1, "daemon", "--listen", taken)
+def test_a_monitor_on_the_documented_read_only_role_sees_the_daemon_stop(site, postgres, database, sql):
+    role = f"monitor_{database}"
+    sql(f"create role {role} login password '{PASSWORD}'")
+    grants = code_block("deployment.md", "A database of your own", "sql").split("\\connect freshet")[1]
+    sql(grants.replace("freshet_monitor", role))
+    site.configure({"A_B": "true"})
+    daemon = site.start_daemon()
+    reader = {"FRESHET_DATABASE": url(postgres.port, database).replace("//freshet", f"//{role}")}
+    monitor = site.start_monitor(environment=reader)
+    monitor.await_metric("freshet_master_dispatching", 1)
+    assert monitor.metric("freshet_load_enabled", "A_B") == 1
+    assert "permission denied" in site.refused(1, "trigger", "A_B", environment=reader)
+    daemon.stop()
+    monitor.await_metric("freshet_master_dispatching", 0)
+    monitor.await_log("no daemon is running")

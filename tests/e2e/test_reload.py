@@ -2,10 +2,10 @@
 
 import shutil
 import signal
-import subprocess
 
 import pytest
 
+from harness.git import commit_all
 from harness.site import minutes
 from harness.waiting import until
 
@@ -106,9 +106,24 @@ def test_a_first_start_with_a_bad_config_stops_with_its_problems(site, private_s
 
 def test_the_config_names_its_commit(site):
     site.configure({})
-    git = ["git", "-C", site.config, "-c", "user.name=test", "-c", "user.email=test@example.org"]
-    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
-        subprocess.run([*git, *arguments], check=True)
-    commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    commit = commit_all(site.config)
     daemon = site.start_daemon()
     until(lambda: f'commit="{commit}"' in daemon.get("/metrics")[1], "the commit in freshet_config_info")
+
+
+def test_reloading_a_scheduler_file_alone_keeps_the_load_files(site):
+    site.configure({"A_B": "echo kept"})
+    site.start_daemon()
+    (site.folder / "alone").mkdir()
+    site.ok("reload", "--config", shutil.copy(site.config / "_Scheduler.yml", site.folder / "alone"))
+    assert output_of_a_trigger(site) == "kept"
+
+
+def test_a_config_that_the_database_refuses_does_not_stop_the_active_one(site, sql):
+    site.configure({"A_B": "echo good"})
+    daemon = site.start_daemon()
+    sql("alter table freshet.config_files add check (text not like '%refused%')")
+    site.configure({"A_B": "echo refused"})
+    daemon.process.send_signal(signal.SIGHUP)
+    daemon.await_metric(RELOAD_OK, 0)
+    assert output_of_a_trigger(site) == "good"

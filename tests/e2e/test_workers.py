@@ -89,3 +89,15 @@ def test_a_log_that_cannot_be_written_costs_neither_the_run_nor_its_outcome(site
     (site.state / "logs").write_text("in the way")
     site.ok("run", "A_B")
     assert "its log is incomplete" in site.await_runs("succeeded")[0]["reason"]
+
+
+def test_a_runaway_is_killed_at_its_memory_limit_and_its_run_says_so(site):
+    # Neither half is over the limit by itself.
+    hold = "head -c {}M /dev/zero | tail | sleep 600"
+    commands = {
+        "A_Runaway": f"{hold.format(60)} & {hold.format(60)}",
+        "A_Modest": "head -c 30M /dev/zero | tail | wc -c",
+    }
+    site.configure(commands, defaults={"memory_limit_mb": 100})
+    assert "over its memory_limit_mb of 100" in site.refused(1, "run", "A_Runaway")
+    site.ok("run", "A_Modest")

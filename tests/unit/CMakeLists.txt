@@ -4,7 +4,7 @@ find_package(fmt REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(freshet-tests ${sources})
 target_include_directories(freshet-tests PRIVATE .)
-target_link_libraries(freshet-tests PRIVATE freshet_master freshet_monitor doctest::doctest fmt::fmt)
+target_link_libraries(freshet-tests PRIVATE freshet_master freshet_web doctest::doctest fmt::fmt)
 # The code under test is optimised; optimising the tests themselves only makes the build slower.
 target_compile_options(freshet-tests PRIVATE -O0)
 add_test(NAME unit COMMAND freshet-tests)

@@ -1,4 +1,4 @@
-"""A running `freshet daemon`."""
+"""A running `freshet daemon` or `freshet monitor`."""
 
 import re
 import signal
@@ -10,9 +10,9 @@ from harness.waiting import until
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def http_get(address):
+def http_get(address, **headers):
     try:
-        with DIRECT.open(address, timeout=10) as reply:
+        with DIRECT.open(urllib.request.Request(address, headers=headers), timeout=10) as reply:
             return reply.status, reply.read().decode()
     except urllib.error.HTTPError as refusal:
         with refusal:
@@ -34,15 +34,15 @@ class Daemon:
     def url(self):
         return self.await_log(r"listening on (\S+);")[1]
 
-    def get(self, route):
-        return http_get(self.url + route)
+    def get(self, route, **headers):
+        return http_get(self.url + route, **headers)
 
     def await_ready(self):
         until(lambda: self.get("/readyz")[0] == 200, "/readyz")
 
     def metric(self, name, load=None):
         labels = f'{{load="{load}",[^}}]*}}' if load else ""
-        found = re.search(rf"^{name}{labels} (\S+)$", self.get("/metrics")[1], re.MULTILINE)
+        found = re.search(rf"^{re.escape(name)}{labels} (\S+)$", self.get("/metrics")[1], re.MULTILINE)
         return float(found[1]) if found else None
 
     def await_metric(self, name, value, load=None):

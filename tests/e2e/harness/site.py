@@ -125,13 +125,16 @@ class Site:
         assert result.returncode == code, result
         return result.stdout + result.stderr
 
-    def start_daemon(self, *arguments, ready=True, environment=None):
+    def start_monitor(self, *arguments, **options):
+        return self.start_daemon(*arguments, command="monitor", **options)
+
+    def start_daemon(self, *arguments, ready=True, environment=None, command="daemon", listen="127.0.0.1:0"):
         log_path = self.folder / f"daemon-{len(self.daemons)}.log"
         with log_path.open("w") as log:
             process = self.spawn(
-                "daemon",
+                command,
                 "--listen",
-                "127.0.0.1:0",
+                listen,
                 *arguments,
                 environment=environment,
                 stdout=log,

@@ -1,0 +1,38 @@
+#include "web/access.h"
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include "os/descriptor.h"
+#include "support/checks.h"
+
+namespace freshet {
+namespace {
+
+TEST_CASE("off loopback, only /metrics and the probes are open") {
+  const Access access{false, ""};
+  for (const char* path : {"/metrics", "/healthz", "/readyz"}) CHECK(access.allows(path, ""));
+  CHECK(!access.allows("/", ""));
+  CHECK(!access.allows("/", "Bearer "));
+  CHECK(Access{true, ""}.allows("/", ""));
+}
+
+TEST_CASE("a token must be given whole") {
+  const Access access{false, "s3cret"};
+  CHECK(access.allows("/", "Bearer s3cret"));
+  CHECK(access.allows("/", "bearer  s3cret"));
+  for (const char* header : {"s3cret", "Bearer s3cre", "Bearer s3crets", "Bearer S3CRET", "Basic s3cret"})
+    CHECK(!access.allows("/", header));
+}
+
+TEST_CASE("a socket for every address does not count as loopback") {
+  // It is never bound to them, and never listens.
+  const Descriptor socket{::socket(AF_INET, SOCK_STREAM, 0)};
+  CHECK(!is_on_loopback(socket.get()));
+  const sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  REQUIRE(::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0);
+  CHECK(is_on_loopback(socket.get()));
+}
+
+}  // namespace
+}  // namespace freshet
