@@ -4,7 +4,9 @@ create table freshet.configs (
     id           bigint generated always as identity primary key,
     hash         text not null,  -- Of the files in force.
     folder_hash  text not null,  -- Of the folder as it was read. They differ if a bad load file was set aside.
-    commit       text not null,
+    commit       text not null,  -- When it was published.
+    summary      text not null,  -- How it differs from the one before.
+    reason       text not null,
     published_at timestamptz not null default clock_timestamp(),
     published_by text not null
 );
@@ -15,6 +17,14 @@ create table freshet.config_files (
     load      text,  -- Null for the scheduler file.
     text      text not null,
     primary key (config_id, name)
+);
+
+-- How each config changed each load, in words.
+create table freshet.config_changes (
+    load      text not null,
+    config_id bigint not null references freshet.configs on delete cascade,
+    change    text not null,
+    primary key (load, config_id)
 );
 
 -- What each config folder held when it was last read. A daemon publishes only a folder that has changed.
@@ -36,6 +46,7 @@ create table freshet.scheduler (
     only_row        boolean primary key default true constraint scheduler_has_one_row check (only_row),
     changes         bigint not null default 0,  -- See freshet.next_change().
     config_id       bigint references freshet.configs,
+    commit          text not null default '',   -- The newest that is known to hold that config.
     config_problems text not null default '',   -- Why the last reload was refused, in whole or in part.
     zombie_locks    bigint not null default 0,
     dispatch_lag    interval not null default '0'
@@ -77,7 +88,8 @@ create index loads_by_upstream on freshet.loads using gin (follows) with (fastup
 create table freshet.runs (
     id          bigint generated always as identity primary key,
     load        text not null references freshet.loads,
-    origin      text not null constraint runs_origin_is_known check (origin in ('schedule', 'trigger', 'run')),
+    origin      text not null constraint runs_origin_is_known
+        check (origin in ('schedule', 'trigger', 'run', 'backfill')),
     slot        timestamptz not null,
     attempt     integer not null constraint runs_attempts_count_from_one check (attempt >= 1),
     status      text not null constraint runs_status_is_known
@@ -87,6 +99,7 @@ create table freshet.runs (
     exit_code   integer,
     reason      text not null default '',
     config_hash text,
+    commit      text,
     host        text,
     state_dir   text,      -- Where on that host its log and its ticket are.
     token       bigint,    -- Random. Marks its processes, and tells it from a run of another database with this id.
@@ -117,7 +130,7 @@ create table freshet.locks (
     cancelled_by text
 );
 
--- Retries and triggers that have not started.
+-- Retries, triggers and slots of backfills that have not started.
 create table freshet.queue (
     id         bigint generated always as identity primary key,
     load       text not null references freshet.loads,
@@ -127,7 +140,14 @@ create table freshet.queue (
     not_before timestamptz not null,
     retry_of   bigint unique
 );
-create index queue_by_load on freshet.queue (load);
+create index queue_by_load on freshet.queue (load, origin, slot);
+
+-- Each load's latest backfill. Its slots wait in the queue.
+create table freshet.backfills (
+    load      text primary key references freshet.loads,
+    slots     integer not null,
+    succeeded integer not null default 0
+);
 
 -- Who did what by hand.
 create table freshet.actions (
@@ -136,5 +156,6 @@ create table freshet.actions (
     actor  text not null,
     action text not null,
     load   text not null,
+    detail text not null,
     reason text not null
 );

@@ -34,6 +34,7 @@ create function freshet.claim(
     _most_locks  integer,
     _lease       interval,
     _config_hash text,
+    _commit      text,
     _host        text,
     _state_dir   text,
     _token       bigint,
@@ -56,9 +57,9 @@ begin
     end if;
 
     insert into freshet.runs (load, origin, slot, attempt, status, started_at, retry_after,
-                              config_hash, host, state_dir, token)
+                              config_hash, commit, host, state_dir, token)
     values (_load, _origin, coalesce(_slot, _now), _attempt, 'running', _now, _retry_after,
-            _config_hash, _host, _state_dir, _token)
+            _config_hash, _commit, _host, _state_dir, _token)
     returning id, slot into _run, run_slot;
 
     insert into freshet.locks (load, run_id, host, pools, lease, expires_at)
@@ -72,7 +73,7 @@ begin
         handled_through = greatest(handled_through, case when _origin = 'schedule' then _slot end)
     where name = _load;
 
-    update freshet.scheduler set dispatch_lag = _now - _due where _origin <> 'run';
+    update freshet.scheduler set dispatch_lag = _now - _due where _origin in ('schedule', 'trigger');
     run_id := _run;
 end $$;
 
@@ -128,12 +129,16 @@ begin
     update freshet.loads
     set changed = _change,
         gave_up = case
+            when run.origin = 'backfill' then gave_up
             when _status = 'succeeded' then false
             when _status = 'cancelled' or run.origin = 'run' then gave_up  -- Somebody is there already.
             else gave_up or not exists (select from freshet.queue where retry_of = _run)
         end
     where name = run.load;
-    if _status = 'succeeded' then
+    -- A backfill brings old data, and so makes nothing fresh.
+    if _status = 'succeeded' and run.origin = 'backfill' then
+        update freshet.backfills set succeeded = succeeded + 1 where load = run.load;
+    elsif _status = 'succeeded' then
         update freshet.loads
         set last_success = run.started_at,
             last_landing = _now,

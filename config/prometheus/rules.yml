@@ -31,7 +31,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: '{{ $labels.load }} is older than was promised'
-          description: 'Its deadline passed {{ humanizeDuration $value }} ago. `freshet status` has the reason.'
+          description: 'Its deadline passed {{ humanizeDuration $value }} ago. `freshet explain {{ $labels.load }}` has the reason.'
           runbook_url: >-
             {{ if $labels.runbook }}{{ $labels.runbook }}{{ else
             }}{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/load-stale.md{{ end }}

@@ -25,7 +25,7 @@ tests:
           - exp_labels: {severity: critical, load: Sales_Orders, domain: Sales, owner: sales}
             exp_annotations:
               summary: Sales_Orders is older than was promised
-              description: Its deadline passed 2m 0s ago. `freshet status` has the reason.
+              description: Its deadline passed 2m 0s ago. `freshet explain Sales_Orders` has the reason.
               runbook_url: https://git.example.org/freshet/docs/runbooks/load-stale.md
       - {eval_time: 10m, alertname: FreshetLoadStale, exp_alerts: []}
 

@@ -10,7 +10,7 @@ namespace {
 class Cancel final : public LoadCommand {
  public:
   [[nodiscard]] Help help() const override {
-    return {"cancel", "Stop a load's run, and drop its queued retries and triggers. Does not wait",
+    return {"cancel", "Stop a load's run, and drop its queued retries, triggers and backfill. Does not wait",
             "  freshet cancel Sales_Salesforce --reason \"it is hammering the source\""};
   }
 

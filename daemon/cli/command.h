@@ -39,14 +39,26 @@ class Flags {
   void setting(const char* name, const char* variable, const char* placeholder, std::string& value,
                const char* help);
   void count(const char* names, std::int64_t& value, std::int64_t most, const char* help);
-  // An option; or, if `name` has no dashes, an argument.
+  // An option; or, if `name` has no dashes, an argument, which is required unless `value` has a default.
   void choice(const char* name, std::string& value, const std::vector<std::string>& choices,
               const char* help);
+  void config_path(std::string& value) {
+    optional_argument("PATH", value, "A config folder or a scheduler file. Default: --config");
+  }
+  void limit(std::int64_t& value) {
+    count("-n,--limit", value, 100'000, "At most this many. Default: 50, or 10000 with --json");
+  }
   void json(bool& value) { flag("--json", value, "Print JSON"); }
 
  private:
   CLI::App& app_;
 };
+
+// `limit` is 0 where --limit was not given.
+inline int rows_to_list(std::int64_t limit, bool json) {
+  if (limit > 0) return static_cast<int>(limit);
+  return json ? 10'000 : 50;
+}
 
 class Command {
  public:
@@ -66,6 +78,15 @@ using CommandPtr = std::unique_ptr<Command>;
 
 CommandPtr validate_command();
 CommandPtr plan_command();
+CommandPtr diff_command();
+CommandPtr forecast_command();
+CommandPtr stagger_command();
+CommandPtr init_command();
+CommandPtr schema_command();
+CommandPtr drift_command();
+CommandPtr history_command();
+CommandPtr explain_command();
+CommandPtr backfill_command();
 CommandPtr daemon_command();
 CommandPtr monitor_command();
 CommandPtr sync_command();

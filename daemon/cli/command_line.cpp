@@ -11,9 +11,11 @@ constexpr const char* introduction =
     "freshet starts data loads on time, and says when a table is older than was promised.";
 
 constexpr const char* first_steps = R"(Examples:
+  freshet init config/              write a first config folder
   freshet validate config/          check a config folder
   freshet daemon --config config/   run it, on a private Postgres
   freshet status                    how fresh is every load?
+  freshet explain Sales_Salesforce  why is it not running?
   freshet logs Sales_Salesforce     what did its last run say?
 
 Exit codes: 0 success, 1 the answer is no (invalid, stale, run failed), 2 a wrong call.
@@ -112,7 +114,10 @@ void Flags::count(const char* names, std::int64_t& value, std::int64_t most, con
 
 void Flags::choice(const char* name, std::string& value, const std::vector<std::string>& choices,
                    const char* help) {
-  app_.add_option(name, value, help)->type_name("")->check(CLI::IsMember(choices))->required(*name != '-');
+  app_.add_option(name, value, help)
+      ->type_name("")
+      ->check(CLI::IsMember(choices))
+      ->required(*name != '-' && value.empty());
 }
 
 Exit run_command_line(const std::vector<std::string>& arguments) {
@@ -125,9 +130,12 @@ Exit run_command_line(const std::vector<std::string>& arguments) {
 
   std::vector<CommandPtr> commands;
   for (const auto make :
-       {validate_command, plan_command, daemon_command, monitor_command, status_command, runs_command,
-        logs_command, doctor_command, run_command, trigger_command, cancel_command, pause_command,
-        resume_command, unlock_command, reload_command, sync_command, migrate_command, db_command}) {
+       {init_command,    validate_command, plan_command,    diff_command,     forecast_command,
+        stagger_command, schema_command,   daemon_command,  monitor_command,  status_command,
+        explain_command, runs_command,     logs_command,    history_command,  drift_command,
+        doctor_command,  run_command,      trigger_command, backfill_command, cancel_command,
+        pause_command,   resume_command,   unlock_command,  reload_command,   sync_command,
+        migrate_command, db_command}) {
     commands.push_back(make());
   }
   commands.push_back(generate_command([&] { return describe(app, commands); }));

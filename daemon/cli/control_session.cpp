@@ -1,11 +1,13 @@
 #include "cli/control_session.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include "contract/source_file.h"
 #include "contract/spelling.h"
 #include "control/private_postgres.h"
 #include "control/schema.h"
+#include "monitor/observation.h"
 
 namespace freshet::cli {
 namespace {
@@ -56,12 +58,30 @@ LoadName ControlSession::known_load(const std::string& name) const {
 }
 
 Action ControlSession::action(const std::string& load, const std::string& reason) const {
+  return {known_load(load), checked_reason(reason)};
+}
+
+const Load& ControlSession::enabled_load(const LoadName& name) const {
+  const Load& load = contract().at(name);
+  if (!load.disabled) return load;
+  throw std::runtime_error{
+      fmt::format("{} is disabled in {}: {}", name.text(), load.disabled->by, load.disabled->reason)};
+}
+
+void ControlSession::warn_if_it_must_wait(const LoadName& load) const {
+  if (mirror_.states().at(load).paused(mirror_.now()))
+    spdlog::warn("it is paused, and waits for `freshet resume {}`", load.text());
+  if (const std::string why = why_not_dispatching(mirror_.overview()); !why.empty())
+    spdlog::warn("it will wait: {}", why);
+}
+
+std::string checked_reason(const std::string& reason) {
   if (reason.size() > longest_reason || reason.find('\n') != std::string::npos ||
       decode_source("", reason).text != reason) {
     throw std::invalid_argument{
         fmt::format("--reason must be one line of UTF-8 text, of at most {} bytes", longest_reason)};
   }
-  return {known_load(load), std::string{trim(reason)}};
+  return std::string{trim(reason)};
 }
 
 }  // namespace freshet::cli

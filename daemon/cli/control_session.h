@@ -33,11 +33,19 @@ class ControlSession {
   // Checks the load and the reason.
   [[nodiscard]] Action action(const std::string& load, const std::string& reason) const;
 
+  // Throws, with the reason, if it is disabled.
+  [[nodiscard]] const Load& enabled_load(const LoadName& name) const;
+  // For work that has just been queued.
+  void warn_if_it_must_wait(const LoadName& load) const;
+
  private:
   DatabaseAddress address_;
   Database database_;
   int migrations_applied_ = 0;
   Mirror mirror_;
 };
+
+// The value of --reason, trimmed. Throws unless it is one line of text.
+std::string checked_reason(const std::string& reason);
 
 }  // namespace freshet::cli

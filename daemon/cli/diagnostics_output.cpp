@@ -77,6 +77,14 @@ void print_errors(const Sources& sources, Diagnostics diagnostics) {
   print_diagnostics(stderr, sources, diagnostics);
 }
 
+Contract wholly_valid(const Sources& sources) {
+  Compiled compiled = compile_or_refuse(sources);
+  if (compiled.bad_loads.empty()) return std::move(compiled.contract.value());
+  print_errors(sources, compiled.diagnostics);
+  throw std::runtime_error{fmt::format("{} is not valid: it has errors in {}", sources.folder.string(),
+                                       count_of(compiled.bad_loads.size(), "load file"))};
+}
+
 Compiled compile_or_refuse(const Sources& sources) {
   Compiled compiled = compile(sources, host_now());
   if (compiled.contract) return compiled;

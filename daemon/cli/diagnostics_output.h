@@ -14,6 +14,9 @@ void print_diagnostics_json(const Sources& sources, const Diagnostics& diagnosti
 // For commands that need a contract. Throws, having printed its errors, if the scheduler file is invalid.
 Compiled compile_or_refuse(const Sources& sources);
 
+// The same, but errors in load files count too.
+Contract wholly_valid(const Sources& sources);
+
 // Prints to standard error, and leaves out warnings.
 void print_errors(const Sources& sources, Diagnostics diagnostics);
 

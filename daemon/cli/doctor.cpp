@@ -21,7 +21,7 @@ void print_json(const Findings& findings) {
     list.add({{"check", finding.check},
               {"status", verdict_of(finding)},
               {"detail", finding.detail},
-              {"remedy", finding.remedy.empty() ? JsonValue{} : JsonValue{finding.remedy}}});
+              {"remedy", json_text(finding.remedy)}});
   }
   list.finish();
 }

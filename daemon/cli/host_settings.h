@@ -36,6 +36,9 @@ struct HostSettings {
 
   // Absolute. --config; else `otherwise`; else ./config, if there is one. Throws if there is none of them.
   [[nodiscard]] fs::path config_path(const std::optional<fs::path>& otherwise = std::nullopt) const;
+
+  // A command's PATH argument, or --config where it has none. Throws if nothing is there.
+  [[nodiscard]] fs::path path_or_config(const std::string& argument) const;
 };
 
 // The text of `file` if one is named; else of the credential that systemd has passed as `name`; else empty.

@@ -10,6 +10,8 @@ JsonValue json_instant(std::optional<Instant> instant) {
   return instant ? JsonValue{format_utc(*instant)} : JsonValue{};
 }
 
+JsonValue json_text(const std::string& text) { return text.empty() ? JsonValue{} : JsonValue{text}; }
+
 std::string json_object(const JsonFields& fields) {
   using Json = nlohmann::ordered_json;
   Json object;
@@ -23,6 +25,20 @@ void JsonList::add(const JsonFields& fields) {
   fmt::print("{}\n  {}", std::exchange(empty_, false) ? "[" : ",", json_object(fields));
 }
 
-void JsonList::finish() const { fmt::print("{}]\n", empty_ ? "[" : "\n"); }
+void JsonList::finish(const char* then) const { fmt::print("{}]{}", empty_ ? "[" : "\n", then); }
+
+JsonReport::JsonReport(const JsonFields& fields) {
+  std::string object = json_object(fields);
+  object.pop_back();
+  fmt::print("{}", object);
+}
+
+JsonList& JsonReport::list(const char* name) {
+  if (open_) open_->finish("");
+  fmt::print(",\n\"{}\":", name);
+  return open_.emplace();
+}
+
+void JsonReport::finish() const { open_.value().finish("}\n"); }
 
 }  // namespace freshet::cli

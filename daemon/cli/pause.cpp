@@ -26,9 +26,9 @@ class PauseLoad final : public LoadCommand {
     const auto until =
         until_.empty() ? std::nullopt : std::optional{parse_instant_flag("--until", until_, session.zone())};
     if (until && *until <= session.mirror().now()) throw std::invalid_argument{"--until is in the past"};
-    pause_load(session.database(), action, until);
-    fmt::print("{} is paused{}\n", action.load.text(),
-               until ? " until " + session.zone().format(*until) : "");
+    const std::string how_long = until ? "until " + session.zone().format(*until) : "";
+    pause_load(session.database(), {action.load, action.reason, how_long}, until);
+    fmt::print("{} is paused{}{}\n", action.load.text(), until ? " " : "", how_long);
     return Exit::ok;
   }
 

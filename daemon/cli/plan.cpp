@@ -7,6 +7,7 @@
 #include "cli/instant_flag.h"
 #include "cli/json_list.h"
 #include "cli/table.h"
+#include "schedule/wording.h"
 
 namespace freshet::cli {
 namespace {
@@ -28,7 +29,7 @@ class Plan final : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.optional_argument("PATH", path_, "A config folder or a scheduler file. Default: --config");
+    flags.config_path(path_);
     flags.option("--from", "TIME", from_,
                  "Included. Without an offset, in the file's time zone. Default: now");
     flags.option("--to", "TIME", to_, "Not included. Default: seven days after --from");
@@ -37,14 +38,11 @@ class Plan final : public Command {
   }
 
   Exit run(const HostSettings& host) override {
-    const Sources sources = read_sources(existing_path(path_.empty() ? host.config_path() : fs::path{path_}));
+    const Sources sources = read_sources(host.path_or_config(path_));
     const Compiled compiled = compile_or_refuse(sources);
     print_errors(sources, compiled.diagnostics);
     const Contract& contract = compiled.contract.value();
-    const Instant from = from_.empty() ? host_now() : parse_instant_flag("--from", from_, contract.zone);
-    const Instant to = to_.empty() ? from + 7 * 24h : parse_instant_flag("--to", to_, contract.zone);
-    if (to < from) throw std::invalid_argument{"--to is before --from"};
-
+    const auto [from, to] = parse_range(from_, to_, contract.zone, host_now(), 7 * 24h);
     const std::vector<PlannedSlot> slots = collect(contract, from, to);
     json_ ? print_json(slots) : print_table(slots, contract.zone);
     return Exit::ok;
@@ -78,11 +76,10 @@ class Plan final : public Command {
   }
 
   static void print_table(const std::vector<PlannedSlot>& slots, const Zone& zone) {
-    constexpr std::array days{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"};
     Table table{{"DAY", zone.name(), "UTC", "LOAD"}};
     for (const auto& [slot, load] : slots) {
       const auto day = static_cast<std::size_t>(cctz::get_weekday(Date{zone.local(slot)}));
-      table.add({days.at(day), zone.format(slot), format_utc(slot), load->name.text()});
+      table.add({day_name(day), zone.format(slot), format_utc(slot), load->name.text()});
     }
     table.print();
   }

@@ -18,8 +18,12 @@ class Reload final : public Command {
             "  freshet reload --config config/"};
   }
 
+  void declare(Flags& flags) override {
+    flags.option("--reason", "TEXT", reason_, "For `freshet history`. Default: the commit's subject");
+  }
+
   Exit run(const HostSettings& host) override {
-    ControlSession session{host.address()};
+    ControlSession session{host.address_as_service_user()};
     const auto daemons_path = config_path_on_this_host(session.database());
     // Not ./config: publishing whichever folder the shell happens to be in is too easy a mistake.
     if (host.config.empty() && !daemons_path)
@@ -27,11 +31,14 @@ class Reload final : public Command {
     const fs::path path = existing_path(host.config_path(daemons_path));
 
     const Sources sources = read_sources(path);
-    const Reloaded reloaded = publish(session.database(), path, sources);
+    const Reloaded reloaded = publish(session.database(), path, sources, checked_reason(reason_));
     print_diagnostics(stderr, sources, reloaded.diagnostics);
     fmt::print("{}\n", reloaded.summary);
     return has_errors(reloaded.diagnostics) ? Exit::no : Exit::ok;
   }
+
+ private:
+  std::string reason_;
 };
 
 }  // namespace

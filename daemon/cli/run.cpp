@@ -10,6 +10,7 @@
 #include "control/daemons.h"
 #include "control/loads.h"
 #include "dispatch/recovery.h"
+#include "os/git.h"
 #include "os/log_subject.h"
 #include "planner/plan.h"
 
@@ -44,6 +45,7 @@ void free_zombie_locks(ControlSession& session, const Contract& contract) {
 
 Launched start(ControlSession& session, const Sources& sources, const Contract& contract, const Load& load) {
   const Launcher launcher{session.address(), sources.folder};
+  const Revision revision{sources.hash(), commit_of(sources.folder).value_or("")};
   // A claim is refused if the load has changed since it was read. Reading again says how.
   for (int tries = 0; tries < 5; ++tries) {
     session.refresh();
@@ -55,11 +57,11 @@ Launched start(ControlSession& session, const Sources& sources, const Contract& 
                       load.name.text(), to_string(run->id), run->host)};
     }
     if (const auto shortage = Capacity{contract, mirror.states()}.shortage(load)) {
-      throw std::runtime_error{
-          fmt::format("{0} cannot start: {1}; `freshet trigger {0}` queues it", load.name.text(), *shortage)};
+      throw std::runtime_error{fmt::format("{0} cannot start: {1}; `freshet trigger {0}` queues it",
+                                           load.name.text(), shortage->reason)};
     }
     const Start by_hand{.origin = Origin::run, .due = mirror.now(), .reason = "by hand"};
-    const auto launched = launcher.launch(session.database(), contract, sources.hash(), mirror.now(),
+    const auto launched = launcher.launch(session.database(), contract, revision, mirror.now(),
                                           {{&load, state.version, by_hand}});
     if (!launched.empty()) return launched.front();
   }

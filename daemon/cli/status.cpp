@@ -6,6 +6,7 @@
 #include "cli/control_session.h"
 #include "cli/diagnostics_output.h"
 #include "cli/json_list.h"
+#include "cli/run_output.h"
 #include "cli/table.h"
 #include "monitor/observation.h"
 
@@ -23,15 +24,7 @@ Assessments assess_unpublished(const Contract& contract, const Mirror& mirror) {
 
 void print_json(const std::vector<Assessment>& loads) {
   JsonList list;
-  for (const Assessment& load : loads) {
-    list.add({{"load", load.load.text()},
-              {"freshness", to_string(load.freshness)},
-              {"last_success", json_instant(load.last_success)},
-              {"deadline", json_instant(load.deadline)},
-              {"next_slot", json_instant(load.next_slot)},
-              {"running", load.running},
-              {"reason", load.reason}});
-  }
+  for (const Assessment& load : loads) list.add(json_fields(load));
   list.finish();
 }
 

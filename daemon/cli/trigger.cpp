@@ -1,7 +1,7 @@
-#include <spdlog/spdlog.h>
+
+#include <fmt/core.h>
 
 #include "cli/load_command.h"
-#include "monitor/observation.h"
 
 namespace freshet::cli {
 namespace {
@@ -15,19 +15,10 @@ class Trigger final : public LoadCommand {
 
  private:
   Exit act(ControlSession& session, const Action& action) override {
-    const std::string& name = action.load.text();
-    const Load& load = session.contract().at(action.load);
-    if (load.disabled)
-      throw std::runtime_error{
-          fmt::format("{} is disabled in {}: {}", name, load.disabled->by, load.disabled->reason)};
+    const Load& load = session.enabled_load(action.load);
     trigger_load(session.database(), action);
-    fmt::print("{0} is queued; `freshet runs {0}` shows how it goes\n", name);
-
-    const Mirror& mirror = session.mirror();
-    if (mirror.states().at(action.load).paused(mirror.now()))
-      spdlog::warn("it is paused, and waits for `freshet resume {}`", name);
-    if (const std::string why = why_not_dispatching(mirror.overview()); !why.empty())
-      spdlog::warn("it will wait: {}", why);
+    fmt::print("{0} is queued; `freshet runs {0}` shows how it goes\n", load.name.text());
+    session.warn_if_it_must_wait(load.name);
     return Exit::ok;
   }
 };

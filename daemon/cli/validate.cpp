@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/diagnostics_output.h"
 #include "contract/spelling.h"
+#include "planner/advice.h"
 
 namespace freshet::cli {
 namespace {
@@ -19,15 +20,16 @@ class Validate final : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.optional_argument("PATH", path_, "A config folder or a scheduler file. Default: --config");
+    flags.config_path(path_);
     flags.flag("--strict", strict_, "Fail on warnings too");
     flags.choice("--format", format_, {"text", "github", "json"}, "github annotates a pull request");
     flags.json(json_);
   }
 
   Exit run(const HostSettings& host) override {
-    const Sources sources = read_sources(existing_path(path_.empty() ? host.config_path() : fs::path{path_}));
-    const Compiled compiled = compile(sources, host_now());
+    const Sources sources = read_sources(host.path_or_config(path_));
+    Compiled compiled = compile(sources, host_now());
+    add_advice(sources, compiled, host_now());
     const Diagnostics& diagnostics = compiled.diagnostics;
     if (json_ || format_ == "json") {
       print_diagnostics_json(sources, diagnostics);

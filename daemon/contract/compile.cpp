@@ -96,6 +96,7 @@ Compiled compile(const Sources& sources, std::optional<Instant> today) {
     }
   }
   if (!report.failed()) compiled.contract = std::move(contract);
+  compiled.places = std::move(places);
   return compiled;
 }
 

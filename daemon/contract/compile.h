@@ -2,10 +2,12 @@
 // so none of them can disagree with another.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 
 #include "contract/contract.h"
+#include "contract/load_entry.h"
 #include "contract/sources.h"
 
 namespace freshet {
@@ -14,6 +16,7 @@ struct Compiled {
   std::optional<Contract> contract;  // Nothing if the scheduler file has errors.
   std::set<LoadName> bad_loads;      // Their files are missing or have errors, so they have no work.
   Diagnostics diagnostics;
+  std::map<LoadName, EntryPlaces> places;
 };
 
 // `today` turns on the checks that look at the year ahead. A stored config is compiled without it: what was

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "contract/diagnostic.h"
 #include "contract/load_name.h"
 #include "contract/secrets.h"
 #include "schedule/promise.h"
@@ -35,6 +36,14 @@ enum class CatchUp { latest, none, all };
 struct Disabled {
   std::string by;  // The file that says so.
   std::string reason;
+  Position position;  // Of the reason.
+};
+
+// A `review_by:`, from either file.
+struct Review {
+  Date date;
+  std::string file;
+  Position position;
 };
 
 struct Command {
@@ -50,8 +59,10 @@ struct Load {
   LoadName name;
   std::string domain;
   std::optional<Disabled> disabled;
+  std::vector<Review> reviews;
 
   std::optional<Timetable> timetable;  // Nothing for a load that only follows its upstreams.
+  bool pinned = false;                 // `stagger` leaves its times alone.
   std::vector<LoadName> after;
   CatchUp catch_up = CatchUp::latest;
   int catch_up_limit = 100;

@@ -1,4 +1,4 @@
-// `enabled:` and `disable_reason:`, which mean the same in both contracts.
+// `enabled:`, `disable_reason:` and `review_by:`, which mean the same in both contracts.
 #pragma once
 
 #include <optional>
@@ -14,12 +14,14 @@ class Enablement {
   // Keys that are absent keep what an earlier call read, which is how `defaults` are inherited.
   void read(Mapping& keys);
 
-  // Reports a load that is disabled with no reason.
-  [[nodiscard]] std::optional<Disabled> check(const std::string& load, const std::string& file) const;
+  // Reports a load that is disabled with no reason. One that is disabled already stays so, for its first
+  // reason.
+  void apply(Load& load, const std::string& file) const;
 
  private:
   std::optional<Value> disabled_at_;
   std::optional<Value> reason_;
+  std::optional<Value> review_by_;
 };
 
 }  // namespace freshet

@@ -61,7 +61,9 @@ void LoadEntry::read(Mapping& keys, const Declarations& declared) {
   if (const auto value = keys.get("schedule")) {
     schedule = read_schedule(*value);
     schedule_given = true;
+    places.schedule = value->position();
   }
+  read_into(load.pinned, keys.get("pinned"), read_boolean);
   if (const auto value = keys.get("after")) places.after = read_upstreams(*value);
   read_into(zone, keys.get("timezone"), read_zone);
   if (const auto value = keys.get("skip_on")) {

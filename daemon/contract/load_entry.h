@@ -21,6 +21,7 @@ struct Declarations {
 // Where an entry says the things that are checked only once every load is known.
 struct EntryPlaces {
   Position entry;
+  Position schedule;
   Position max_age;
   std::map<LoadName, Position> after;
 };

@@ -48,8 +48,8 @@ std::vector<std::string> read_arguments(const Value& value) {
 }
 
 std::optional<SecretText> read_variable(const Value& value) {
-  constexpr std::array<std::string_view, 4> given{"FRESHET_LOAD", "FRESHET_RUN_ID", "FRESHET_SLOT",
-                                                  "FRESHET_ATTEMPT"};
+  constexpr std::array<std::string_view, 5> given{"FRESHET_ORIGIN", "FRESHET_LOAD", "FRESHET_RUN_ID",
+                                                  "FRESHET_SLOT", "FRESHET_ATTEMPT"};
   if (!is_variable_name(value.name())) {
     value.error_at_key("this is not the name of an environment variable",
                        "write NAME: value, with letters, digits and _");
@@ -96,7 +96,7 @@ std::optional<Work> read_work(Mapping& keys) {
 
 void refuse_scheduler_keys(Mapping& keys) {
   for (const char* key : {"schedule", "after", "timezone", "skip_on", "catch_up", "pools", "priority",
-                          "timeout_minutes", "memory_limit_mb", "max_log_mb", "kill_after_seconds",
+                          "pinned", "timeout_minutes", "memory_limit_mb", "max_log_mb", "kill_after_seconds",
                           "catch_up_limit", "expected_minutes", "freshness", "retry_policy", "loads"}) {
     keys.refuse(key, "belongs in the scheduler file, not in a load file",
                 "move it to this load's entry in _Scheduler.yml: that file says when a load runs, and this "
@@ -118,8 +118,7 @@ void read_load_file(const SourceFile& file, Load& load, Report& report) {
     completed.work = read_work(keys);
     Enablement enablement;
     enablement.read(keys);
-    const auto disabled = enablement.check(load.name.text(), file.name);
-    if (!completed.disabled) completed.disabled = disabled;
+    enablement.apply(completed, file.name);
     read_into(completed.owner, keys.get("owner"), read_sentence);
     read_into(completed.description, keys.get("description"), read_sentence);
     read_into(completed.runbook, keys.get("runbook"), read_link);

@@ -49,17 +49,6 @@ std::optional<double> read_decimal(const Value& value) {
                 "write digits only, with a point for decimals and no unit: 20, or 1.5");
 }
 
-std::optional<TimeOfDay> parse_time_of_day(std::string text) {
-  if (text.find(':') == 1) text.insert(0, "0");
-  if (text.size() == 5) text += ":00";
-  if (text.size() != 8 || text[2] != ':' || text[5] != ':') return std::nullopt;
-  const std::array parts{text.substr(0, 2), text.substr(3, 2), text.substr(6, 2)};
-  if (!std::ranges::all_of(parts, all_digits) || parts[0] > "23" || parts[1] > "59" || parts[2] > "59") {
-    return std::nullopt;
-  }
-  return std::stoi(parts[0]) * 1h + std::stoi(parts[1]) * 1min + std::stoi(parts[2]) * 1s;
-}
-
 std::string suggest_time(const std::string& text) {
   if (text.starts_with("24:00"))
     return R"(midnight is "00:00"; a window with no window_end runs to the end of the day)";
@@ -138,6 +127,17 @@ std::optional<Duration> read_duration(const Value& value, DurationRange range) {
                   duration < range.least ? "too short" : "too long"),
       fmt::format("it must be from {} to {}", format_duration(range.least), format_duration(range.greatest)));
   return std::nullopt;
+}
+
+std::optional<TimeOfDay> parse_time_of_day(std::string text) {
+  if (text.find(':') == 1) text.insert(0, "0");
+  if (text.size() == 5) text += ":00";
+  if (text.size() != 8 || text[2] != ':' || text[5] != ':') return std::nullopt;
+  const std::array parts{text.substr(0, 2), text.substr(3, 2), text.substr(6, 2)};
+  if (!std::ranges::all_of(parts, all_digits) || parts[0] > "23" || parts[1] > "59" || parts[2] > "59") {
+    return std::nullopt;
+  }
+  return std::stoi(parts[0]) * 1h + std::stoi(parts[1]) * 1min + std::stoi(parts[2]) * 1s;
 }
 
 std::optional<TimeOfDay> read_time_of_day(const Value& value) {

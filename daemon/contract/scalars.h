@@ -25,6 +25,7 @@ std::optional<int> read_integer(const Value& value, int least, int greatest);
 std::optional<Duration> read_duration(const Value& value, DurationRange range);
 
 // H:MM, HH:MM or HH:MM:SS.
+std::optional<TimeOfDay> parse_time_of_day(std::string text);
 std::optional<TimeOfDay> read_time_of_day(const Value& value);
 
 // One day or a list: English or Spanish, in any case, whole or as three letters.

@@ -102,13 +102,13 @@ class LoadsReader {
     entry.places.entry = item.position();
     entry.places.after.erase(LoadName{name});  // An upstream that all loads share is not its own.
     entry.read(keys, declared_);
-    entry.load.disabled = entry.enablement.check(name, file_);
+    entry.load.name = LoadName{name};
+    entry.enablement.apply(entry.load, file_);
     if (!entry.schedule_given && entry.places.after.empty()) {
       item.error(name + " has no schedule", "add a schedule:, or name its upstreams in after:");
     }
     if (!domain || !source || !is_unique(item, name)) return;
 
-    entry.load.name = LoadName{name};
     entry.load.domain = *domain;
     result_.contract.loads.emplace(entry.load.name, entry.finish(result_.contract.retry));
     result_.places.emplace(entry.load.name, std::move(entry.places));

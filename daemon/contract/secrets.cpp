@@ -103,6 +103,20 @@ std::optional<SecretText> parse_secret_text(std::string_view text) {
   return parsed;
 }
 
+std::string as_written(const SecretText& text) {
+  std::string written;
+  for (const auto& [source, part] : text.parts) {
+    if (source == SecretText::Source::literal) {
+      written += part;
+    } else {
+      written.append(source == SecretText::Source::variable ? variable_opening : file_opening)
+          .append(part)
+          .append("}");
+    }
+  }
+  return written;
+}
+
 bool mentions_secret(std::string_view text) {
   for (auto start = find_reference(text); start != npos; start = find_reference(text)) {
     text.remove_prefix(text.find(':', start) + 1);

@@ -21,6 +21,8 @@ struct SecretText {
 // Nothing if a reference is not closed, or is empty.
 std::optional<SecretText> parse_secret_text(std::string_view text);
 
+std::string as_written(const SecretText& text);
+
 // Tells ${env:NAME} from the shell's own ${env:-default} and ${file:0:3}.
 bool mentions_secret(std::string_view text);
 

@@ -18,21 +18,23 @@ namespace {
 constexpr std::array<std::string_view, 4> scheduler_names{"_Scheduler.yml", "_Scheduler.yaml",
                                                           "_Calendarizador.yml", "_Calendarizador.yaml"};
 
-SourceFile read_source(const fs::path& path, std::size_t limit) {
+SourceFile read_source(const Listing& listing, const std::string& name, std::size_t limit) {
   try {
-    return decode_source(path.filename(), read_file(path, limit));
+    return decode_source(name, listing.read(name, limit));
   } catch (const std::runtime_error& error) {
     return unreadable_source(
-        path.filename(), error.what(),
+        name, error.what(),
         fmt::format("it must be a text file of at most {} MiB that this user can read", limit >> 20U));
   }
 }
 
-SourceFile read_scheduler_in(const fs::path& folder, const std::set<std::string>& names) {
+SourceFile read_scheduler_in(const Listing& listing) {
+  const std::set<std::string>& names = listing.names;
   std::vector<std::string_view> found;
   std::ranges::copy_if(scheduler_names, std::back_inserter(found),
                        [&](std::string_view name) { return names.contains(std::string{name}); });
-  if (found.size() == 1) return read_source(folder / found.front(), limits::scheduler_file_bytes);
+  if (found.size() == 1)
+    return read_source(listing, std::string{found.front()}, limits::scheduler_file_bytes);
   if (found.size() > 1) {
     return unreadable_source(
         std::string{found.front()},
@@ -45,14 +47,14 @@ SourceFile read_scheduler_in(const fs::path& folder, const std::set<std::string>
                                : "add _Scheduler.yml (or _Calendarizador.yml), or give the right folder");
 }
 
-void read_load_files(const std::set<std::string>& names, Sources& sources) {
+void read_load_files(const Listing& listing, Sources& sources) {
   std::size_t bytes = 0;
-  for (const fs::path name : names) {
+  for (const fs::path name : listing.names) {
     const std::string stem = name.stem();
     if (name == sources.scheduler.name || !is_valid_name(stem) || stem.find('_') == std::string::npos)
       continue;
     auto [entry, is_new] =
-        sources.load_files.emplace(stem, read_source(sources.folder / name, limits::load_file_bytes));
+        sources.load_files.emplace(stem, read_source(listing, name, limits::load_file_bytes));
     bytes += entry->second.text.size();
     if (!is_new)
       entry->second =
@@ -95,26 +97,31 @@ fs::path config_folder(const fs::path& path) {
   return fs::is_directory(path, unreadable) ? path : path.parent_path();
 }
 
-Sources read_sources(const fs::path& path) {
-  Sources sources{.folder = config_folder(path)};
-  sources.load_files_required = sources.folder == path;
+bool is_yaml_name(const fs::path& name) { return name.extension() == ".yml" || name.extension() == ".yaml"; }
 
-  std::set<std::string> names;
+Sources read_sources(const Listing& listing, const std::string& scheduler) {
+  Sources sources{.folder = listing.folder, .load_files_required = scheduler.empty()};
+  sources.scheduler = scheduler.empty() ? read_scheduler_in(listing)
+                                        : read_source(listing, scheduler, limits::scheduler_file_bytes);
+  read_load_files(listing, sources);
+  return sources;
+}
+
+Sources read_sources(const fs::path& path) {
+  const fs::path folder = config_folder(path);
+  Listing listing{folder, {}, [&folder](const std::string& name, std::size_t limit) {
+                    return read_file(folder / name, limit);
+                  }};
   std::error_code error;
-  for (const auto& entry : fs::directory_iterator{sources.folder.empty() ? "." : sources.folder, error}) {
-    const fs::path extension = entry.path().extension();
-    if (extension == ".yml" || extension == ".yaml") names.insert(entry.path().filename());
+  for (const auto& entry : fs::directory_iterator{folder.empty() ? "." : folder, error}) {
+    if (is_yaml_name(entry.path())) listing.names.insert(entry.path().filename());
   }
-  if (!sources.load_files_required) {
-    sources.scheduler = read_source(path, limits::scheduler_file_bytes);
-  } else if (error) {
+  Sources sources = read_sources(listing, folder == path ? "" : path.filename());
+  if (error && folder == path) {
     sources.scheduler =
         unreadable_source(std::string{scheduler_names.front()}, "cannot list the folder: " + error.message(),
                           "let this user read it");
-  } else {
-    sources.scheduler = read_scheduler_in(path, names);
   }
-  read_load_files(names, sources);
   return sources;
 }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
+#include <set>
 #include <string>
 
 #include "contract/load_name.h"
@@ -25,6 +27,19 @@ struct Sources {
 // `path` is a config folder, or a scheduler file, in which case load files are read but not required.
 // Whatever cannot be read becomes an unreadable file, to be reported with the other problems.
 Sources read_sources(const std::filesystem::path& path);
+
+// The YAML files of a folder, wherever they are kept.
+struct Listing {
+  std::filesystem::path folder;
+  std::set<std::string> names;
+  // Throws std::runtime_error if the file cannot be read, or has more than `limit` bytes.
+  std::function<std::string(const std::string& name, std::size_t limit)> read;
+};
+
+bool is_yaml_name(const std::filesystem::path& name);
+
+// `scheduler` is the file that was asked for; empty if the folder was.
+Sources read_sources(const Listing& listing, const std::string& scheduler);
 
 // The folder that `path` is, or is in.
 std::filesystem::path config_folder(const std::filesystem::path& path);

@@ -34,22 +34,23 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
-std::string quote(std::string_view text) {
-  constexpr std::size_t longest = 80;
+std::string quote(std::string_view text) { return "'" + abridge(text, 79) + "'"; }
+
+std::string abridge(std::string_view text, std::size_t longest) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 5> invisible{
       {{"\n", "\\n"},
        {"\t", "\\t"},
        {no_break_space, "<no-break space>"},
        {"\u200B", "<zero-width space>"},
        {"\uFEFF", "<byte order mark>"}}};
-  std::string shown = "'";
+  std::string shown;
   while (!text.empty() && (shown.size() < longest || continues_a_character(text.front()))) {
     const auto* found =
         std::ranges::find_if(invisible, [text](auto entry) { return text.starts_with(entry.first); });
     shown += found == invisible.end() ? text.substr(0, 1) : found->second;
     text.remove_prefix(found == invisible.end() ? 1 : found->first.size());
   }
-  return shown + (text.empty() ? "'" : "...'");
+  return text.empty() ? shown : shown + "...";
 }
 
 std::string count_of(std::size_t count, std::string_view noun) {

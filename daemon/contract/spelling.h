@@ -15,7 +15,10 @@ std::string lower_case(std::string_view text);
 // Also strips the no-break spaces that come with pasted text.
 std::string_view trim(std::string_view text);
 
-// For a message: in single quotes, on one line, cut if long, and with invisible characters spelled out.
+// For a message: on one line, cut if long, and with invisible characters spelled out.
+std::string abridge(std::string_view text, std::size_t longest = 160);
+
+// The same, shorter, and in single quotes.
 std::string quote(std::string_view text);
 
 // "1 load", "350 loads".

@@ -10,8 +10,9 @@ namespace {
 constexpr int most_queued = 100;
 
 void audit(Database& database, const std::string& verb, const Action& action) {
-  database.query("insert into freshet.actions (actor, action, load, reason) values ($1, $2, $3, $4)",
-                 acting_user(), verb, action.load, action.reason);
+  database.query(
+      "insert into freshet.actions (actor, action, load, detail, reason) values ($1, $2, $3, $4, $5)",
+      acting_user(), verb, action.load, action.detail, action.reason);
 }
 
 void audit_and_commit(Database& database, Change& change, const std::string& verb, const Action& action) {
@@ -28,7 +29,8 @@ void trigger_load(Database& database, const Action& action) {
       insert into freshet.queue (load, origin, attempt, not_before)
       select name, 'trigger', 1, clock_timestamp()
       from freshet.loads
-      where name = $1 and enabled and (select count(*) from freshet.queue where load = $1) < $2
+      where name = $1 and enabled
+        and (select count(*) from freshet.queue where load = $1 and origin <> 'backfill') < $2
       returning id)",
                                      action.load, most_queued);
   if (queued.empty()) {
@@ -38,6 +40,26 @@ void trigger_load(Database& database, const Action& action) {
                     action.load.text(), most_queued)};
   }
   audit_and_commit(database, change, "trigger", action);
+}
+
+bool start_backfill(Database& database, const Action& action, const std::vector<Instant>& slots) {
+  Change change{database};
+  const Rows queued = database.query(R"(
+      insert into freshet.queue (load, origin, slot, attempt, not_before)
+      select name, 'backfill', slot, 1, now()
+      from freshet.loads, unnest($2::timestamptz[]) as slot
+      where name = $1 and enabled
+        and not exists (select from freshet.queue where load = $1 and origin = 'backfill')
+        and not exists (select from freshet.runs where id = last_run_id and origin = 'backfill' and status = 'running')
+      returning id)",
+                                     action.load, SqlArray{slots});
+  if (queued.empty()) return false;
+  database.query(R"(
+      insert into freshet.backfills (load, slots) values ($1, $2)
+      on conflict (load) do update set slots = excluded.slots, succeeded = 0)",
+                 action.load, slots.size());
+  audit_and_commit(database, change, "backfill", action);
+  return true;
 }
 
 Cancelled cancel_load(Database& database, const Action& action, const std::string& verb) {

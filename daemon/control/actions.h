@@ -11,14 +11,19 @@ namespace freshet {
 struct Action {
   LoadName load;
   std::string reason;
+  std::string detail;  // What the command was asked for, besides the load.
 };
 
 // Queues a run for a daemon to start. Throws if the load is disabled, or has too many queued already.
 void trigger_load(Database& database, const Action& action);
 
+// Queues the slots. False if the load is disabled, or has a backfill under way.
+[[nodiscard]] bool start_backfill(Database& database, const Action& action,
+                                  const std::vector<Instant>& slots);
+
 struct Cancelled {
   std::optional<Lock> running;  // Asked to stop; it holds its lock until it has.
-  std::size_t queued = 0;       // Retries and triggers that were dropped.
+  std::size_t queued = 0;       // Retries, triggers and slots of a backfill that were dropped.
 };
 
 // `verb` is the command that asked, for the audit table.

@@ -26,6 +26,22 @@ void store_files(Database& database, ConfigId id, const Sources& sources) {
                  id, names, loads, texts);
 }
 
+void store_differences(Database& database, ConfigId id, const std::vector<Difference>& differences) {
+  SqlArray loads;
+  SqlArray changes;
+  for (const Difference& difference : differences) {
+    loads.add(difference.load);
+    changes.add(to_string(difference.kind) + ": " + describe(difference));
+  }
+  database.query(R"(
+      insert into freshet.config_changes (config_id, load, change)
+      select $1, load, string_agg(change, '; ' order by place)
+      from unnest($2::text[], $3::text[]) with ordinality as difference (load, change, place)
+      where load <> ''
+      group by load)",
+                 id, loads, changes);
+}
+
 void store_handovers(Database& database, const Change& change, const std::vector<Handover>& handovers) {
   SqlArray names;
   SqlArray enabled;
@@ -89,20 +105,21 @@ ActiveConfig read_config(Database& database, ConfigId id) {
 
 void activate_config(Database& database, const Change& change, const NewConfig& config,
                      const std::vector<Handover>& handovers) {
-  const Rows inserted =
-      database.query(R"(
-      insert into freshet.configs (hash, folder_hash, commit, published_by)
-      values ($1, $2, $3, $4)
+  const Rows inserted = database.query(R"(
+      insert into freshet.configs (hash, folder_hash, commit, published_by, summary, reason)
+      values ($1, $2, $3, $4, $5, $6)
       returning id)",
-                     config.sources.hash(), config.folder_hash, config.commit, config.published_by);
+                                       config.sources.hash(), config.folder_hash, config.commit,
+                                       config.published_by, summarise(config.differences), config.reason);
   const auto id = inserted.front().get<ConfigId>("id");
   store_files(database, id, config.sources);
   store_handovers(database, change, handovers);
-  database.query("update freshet.scheduler set config_id = $1", id);
+  store_differences(database, id, config.differences);
+  database.query("update freshet.scheduler set config_id = $1, commit = $2", id, config.commit);
 }
 
-void set_config_commit(Database& database, const Change& /*change*/, ConfigId id, const std::string& commit) {
-  database.query("update freshet.configs set commit = $2 where id = $1", id, commit);
+void set_config_commit(Database& database, const Change& /*change*/, const std::string& commit) {
+  database.query("update freshet.scheduler set commit = $1", commit);
 }
 
 bool folder_has_changed(Database& database, const fs::path& path, const std::string& hash) {

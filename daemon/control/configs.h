@@ -9,6 +9,7 @@
 #include "contract/contract.h"
 #include "contract/sources.h"
 #include "control/transaction.h"
+#include "planner/comparison.h"
 #include "planner/handover.h"
 
 namespace freshet {
@@ -29,13 +30,15 @@ struct NewConfig {
   std::string folder_hash;
   std::string commit;
   std::string published_by;
+  std::string reason;
+  std::vector<Difference> differences;  // From the active one.
 };
 
 void activate_config(Database& database, const Change& change, const NewConfig& config,
                      const std::vector<Handover>& handovers);
 
 // A commit can change without any file of the folder changing.
-void set_config_commit(Database& database, const Change& change, ConfigId id, const std::string& commit);
+void set_config_commit(Database& database, const Change& change, const std::string& commit);
 
 // Whether a folder of this host is news. It is not if it holds what it held when it was last read; or, if it
 // was never read, what some folder has held before.

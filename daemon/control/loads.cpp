@@ -20,6 +20,8 @@ LoadState to_state(const Row& row) {
                   .gave_up = row.get<bool>("gave_up")};
   std::istringstream counts{row.maybe<std::string>("run_counts").value_or("")};
   for (std::string status; counts >> status;) counts >> state.ended_runs[parse_run_status(status)];
+  if (const auto slots = row.maybe<int>("backfill_slots"))
+    state.backfill = {*slots, row.get<int>("backfill_succeeded"), row.get<int>("backfill_queued")};
   if (row.maybe<RunId>("id")) state.last_run = to_run(row);
   std::istringstream pools{row.maybe<std::string>("pools").value_or("")};
   for (std::string pool; pools >> pool;) state.held_pools.push_back(pool);
@@ -33,7 +35,8 @@ LoadState to_state(const Row& row) {
 }  // namespace
 
 ChangedLoads read_loads_changed_after(Database& database, std::int64_t change) {
-  // One statement, so one snapshot. A load has a row for each entry of its queue.
+  // One statement, so one snapshot. A load has a row for each entry of its queue, but only for the first slot
+  // of a backfill.
   const Rows rows = database.query(R"(
       select loads.name as load, changed, gave_up, paused_by, pause_reason, extract(epoch from paused_at) as paused_at,
              extract(epoch from counts_from) as counts_from, extract(epoch from handled_through) as handled_through,
@@ -44,13 +47,20 @@ ChangedLoads read_loads_changed_after(Database& database, std::int64_t change) {
               from freshet.run_counts as counts where counts.load = loads.name) as run_counts,
              runs.id, runs.origin, extract(epoch from runs.slot) as slot, runs.attempt, status, exit_code, reason,
              extract(epoch from started_at) as started_at, extract(epoch from finished_at) as finished_at, runs.host,
+             config_hash, commit, backfills.slots as backfill_slots, backfills.succeeded as backfill_succeeded,
+             (select count(*) from freshet.queue where load = loads.name and origin = 'backfill') as backfill_queued,
              (select array_to_string(pools, ' ') from freshet.locks where locks.load = loads.name) as pools,
              queue.id as queue_id, queue.origin as queue_origin, extract(epoch from queue.slot) as queue_slot,
              queue.attempt as queue_attempt, extract(epoch from not_before) as not_before,
              (select config_id from freshet.scheduler) as config_id
       from freshet.loads
       left join freshet.runs on runs.id = last_run_id
-      left join freshet.queue on queue.load = loads.name
+      left join freshet.backfills on backfills.load = loads.name
+      left join lateral (
+          select * from freshet.queue where load = loads.name and origin <> 'backfill'
+          union all
+          (select * from freshet.queue where load = loads.name and origin = 'backfill' order by slot limit 1)
+      ) as queue on true
       where changed > $1
       order by queue.id)",
                                    change);
@@ -58,8 +68,13 @@ ChangedLoads read_loads_changed_after(Database& database, std::int64_t change) {
   for (const Row& row : rows) {
     LoadState& state = loads.states.emplace(row.get<LoadName>("load"), to_state(row)).first->second;
     if (const auto id = row.maybe<QueueId>("queue_id")) {
-      state.queue.push_back({*id, row.get<Origin>("queue_origin"), row.maybe<Instant>("queue_slot"),
-                             row.get<int>("queue_attempt"), row.get<Instant>("not_before")});
+      const QueuedTry queued{*id, row.get<Origin>("queue_origin"), row.maybe<Instant>("queue_slot"),
+                             row.get<int>("queue_attempt"), row.get<Instant>("not_before")};
+      if (queued.origin == Origin::backfill) {
+        state.backfill.next = queued;
+      } else {
+        state.queue.push_back(queued);
+      }
     }
     loads.config = row.maybe<ConfigId>("config_id");
   }

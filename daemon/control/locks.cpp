@@ -53,12 +53,13 @@ std::vector<std::optional<Granted>> claim_locks(Database& database, const Claima
            with ordinality as wanted (load, version, origin, slot, attempt, queue_id, due, retry_after, pools,
                                      pool_sizes, token, place),
            freshet.claim(load, version, $12, origin, slot, attempt, queue_id, due, retry_after, pools::text[],
-                         pool_sizes::integer[], $13, $14, $15, $16, $17, token)
+                         pool_sizes::integer[], $13, $14, $15, $16, $17, $18, token)
       order by place)",
       columns.load, columns.version, columns.origin, columns.slot, columns.attempt, columns.queue_id,
       columns.due, columns.retry_after, columns.pools, columns.pool_sizes, columns.token,
       claimant.now + Database::default_deadline - 1s, claimant.contract.max_concurrent,
-      claimant.contract.lease, claimant.config_hash, host_name(), claimant.state_dir.string());
+      claimant.contract.lease, claimant.revision.hash, claimant.revision.commit, host_name(),
+      claimant.state_dir.string());
   std::vector<std::optional<Granted>> results;
   for (const Row& row : rows) {
     const std::int64_t token = claims.at(results.size()).token;

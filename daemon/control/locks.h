@@ -26,9 +26,15 @@ struct Claim {
   std::int64_t token;
 };
 
+// Which config a run was started from.
+struct Revision {
+  std::string hash;
+  std::string commit;  // Empty outside Git.
+};
+
 struct Claimant {
   const Contract& contract;
-  std::string config_hash;
+  const Revision& revision;
   fs::path state_dir;
   Instant now;  // By the database's clock.
 };

@@ -25,11 +25,10 @@ std::optional<SyncState> to_sync_state(const Row& row) {
 Reading read_overview(Database& database) {
   const Instant sent = host_now();
   const Rows rows = database.query(R"(
-      select changes, config_id, config_problems, zombie_locks,
+      select changes, config_id, commit, config_problems, zombie_locks,
              extract(epoch from dispatch_lag) as dispatch_lag,
              extract(epoch from clock_timestamp()) as now,
              (select max(version) from freshet.migrations) as schema,
-             (select commit from freshet.configs where id = config_id) as commit,
              (select count(*) from freshet.locks) as locks,
              daemons.*, sync.*
       from freshet.scheduler
@@ -47,7 +46,7 @@ Reading read_overview(Database& database) {
   const auto now = row.get<Instant>("now");
   return {.overview = {.changes = row.get<std::int64_t>("changes"),
                        .config = row.maybe<ConfigId>("config_id"),
-                       .commit = row.maybe<std::string>("commit").value_or(""),
+                       .commit = row.text("commit"),
                        .config_problems = row.text("config_problems"),
                        .sync = to_sync_state(row),
                        .locks = row.get<std::int64_t>("locks"),

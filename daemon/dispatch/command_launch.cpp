@@ -52,6 +52,7 @@ Launch describe_process(const Job& job, const Environment& inherited) {
   environment["FRESHET_RUN_ID"] = to_string(job.run.id);
   environment["FRESHET_SLOT"] = format_utc(job.slot);
   environment["FRESHET_ATTEMPT"] = std::to_string(job.attempt);
+  environment["FRESHET_ORIGIN"] = to_string(job.origin);
   return launch;
 }
 

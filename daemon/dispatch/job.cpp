@@ -16,8 +16,9 @@ class Codec {
 
   void walk(Job& job) {
     each(job.database.url, job.database.state_dir, job.database.password, job.config_folder, job.load,
-         job.run, job.slot, job.attempt, job.command.arguments, job.command.environment, job.command.workdir,
-         job.lease, job.claim_sent, job.timeout, job.kill_after, job.max_log_bytes, job.memory_limit_bytes);
+         job.run, job.slot, job.attempt, job.origin, job.command.arguments, job.command.environment,
+         job.command.workdir, job.lease, job.claim_sent, job.timeout, job.kill_after, job.max_log_bytes,
+         job.memory_limit_bytes);
   }
 
  private:

@@ -19,6 +19,7 @@ struct Job {
   RunKey run;
   Instant slot;
   int attempt = 1;
+  Origin origin = Origin::schedule;
   Command command;
 
   Duration lease{};

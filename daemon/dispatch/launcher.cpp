@@ -8,9 +8,8 @@
 
 namespace freshet {
 
-std::vector<Launched> Launcher::launch(Database& database, const Contract& contract,
-                                       const std::string& config_hash, Instant now,
-                                       const std::vector<LaunchRequest>& requests) const {
+std::vector<Launched> Launcher::launch(Database& database, const Contract& contract, const Revision& revision,
+                                       Instant now, const std::vector<LaunchRequest>& requests) const {
   std::vector<Claim> claims;
   claims.reserve(requests.size());
   for (const auto& [load, version, start] : requests) {
@@ -19,7 +18,7 @@ std::vector<Launched> Launcher::launch(Database& database, const Contract& contr
     claims.push_back({load, version, start, retry_after, new_mark()});
   }
   const BootClock::time_point claim_sent = BootClock::now();
-  const auto grants = claim_locks(database, {contract, config_hash, address_.state_dir, now}, claims);
+  const auto grants = claim_locks(database, {contract, revision, address_.state_dir, now}, claims);
 
   // A run keeps the folder that it started in, even if a link to it is swapped meanwhile.
   std::error_code missing;
@@ -41,6 +40,7 @@ std::vector<Launched> Launcher::launch(Database& database, const Contract& contr
                                                      .run = granted->key,
                                                      .slot = granted->slot,
                                                      .attempt = start.attempt,
+                                                     .origin = start.origin,
                                                      .command = std::get<Command>(*load.work),
                                                      .lease = contract.lease,
                                                      .claim_sent = claim_sent,

@@ -28,7 +28,7 @@ class Launcher {
       : address_{std::move(address)}, config_folder_{std::move(config_folder)} {}
 
   // Leaves out those whose claim was refused.
-  std::vector<Launched> launch(Database& database, const Contract& contract, const std::string& config_hash,
+  std::vector<Launched> launch(Database& database, const Contract& contract, const Revision& revision,
                                Instant now, const std::vector<LaunchRequest>& requests) const;
 
  private:

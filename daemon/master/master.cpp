@@ -235,8 +235,8 @@ void Master::dispatch(Database& database, const ActiveConfig& config) {
       if (starts.size() < most_starts_at_once)
         starts.push_back({&config.contract.at(name), states.at(name).version, start});
     }
-    for (const Launched& launched :
-         launcher_.launch(database, config.contract, config.hash, mirror_.now(), starts)) {
+    for (const Launched& launched : launcher_.launch(
+             database, config.contract, {config.hash, mirror_.overview().commit}, mirror_.now(), starts)) {
       own_runs_.insert(launched.run.token);
     }
   }

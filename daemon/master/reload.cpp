@@ -33,10 +33,22 @@ Sources files_in_force(const Sources& read, const Contract& contract, const std:
   return in_force;
 }
 
+// Where a config comes from.
+struct Provenance {
+  std::string commit;
+  std::string commit_summary;
+  std::string reason;  // If somebody has given one.
+
+  [[nodiscard]] std::string why(const Overview& before) const {
+    if (!reason.empty() || commit.empty()) return reason;
+    return commit == before.commit ? "an edit that is not committed" : commit_summary;
+  }
+};
+
 // Returns what happened, in a line.
 std::string activate(Database& database, const Change& change, const Sources& read,
                      const Contract& read_contract, const std::set<LoadName>& bad_loads,
-                     const std::string& commit) {
+                     const Provenance& provenance) {
   Mirror mirror;
   mirror.refresh(database);
   const auto& active = mirror.config();
@@ -51,14 +63,21 @@ std::string activate(Database& database, const Change& change, const Sources& re
 
   const bool unchanged = active && active->hash == hash;
   if (unchanged) {
-    set_config_commit(database, change, active->id, commit);
+    set_config_commit(database, change, provenance.commit);
   } else {
     // A last good file may disable a load that the bad one would not have.
     const auto patched = kept.empty() ? std::nullopt : compile(in_force, std::nullopt).contract;
     const Contract none;
-    activate_config(database, change, {in_force, read.hash(), commit, acting_user()},
-                    hand_over(active ? active->contract : none, patched ? *patched : read_contract,
-                              mirror.states(), mirror.now()));
+    const Contract& before = active ? active->contract : none;
+    const Contract& after = patched ? *patched : read_contract;
+    // With no config before it, every setting would count as changed.
+    std::vector<Difference> differences = compare(before, after);
+    if (!active)
+      std::erase_if(differences, [](const Difference& one) { return one.kind != Difference::Kind::added; });
+    activate_config(database, change,
+                    {in_force, read.hash(), provenance.commit, acting_user(),
+                     provenance.why(mirror.overview()), std::move(differences)},
+                    hand_over(before, after, mirror.states(), mirror.now()));
   }
   std::string summary = fmt::format("config {:.12} is {}, with {}", hash, unchanged ? "unchanged" : "active",
                                     count_of(read_contract.loads.size(), "load"));
@@ -78,15 +97,18 @@ void log_diagnostics(const fs::path& folder, const Diagnostics& diagnostics) {
   }
 }
 
-Reloaded publish(Database& database, const fs::path& path, const Sources& sources) {
+Reloaded publish(Database& database, const fs::path& path, const Sources& sources,
+                 const std::string& reason) {
   // The slow parts come before the transaction, which holds up every claim.
   Compiled compiled = compile(sources, host_now());
   const std::string commit = compiled.contract ? commit_of(sources.folder).value_or("") : "";
+  const Provenance provenance{commit, commit.empty() ? "" : summary_of_commit(sources.folder, commit),
+                              reason};
 
   Change change{database};
-  std::string summary =
-      compiled.contract ? activate(database, change, sources, *compiled.contract, compiled.bad_loads, commit)
-                        : path.string() + " is refused, and nothing has changed";
+  std::string summary = compiled.contract ? activate(database, change, sources, *compiled.contract,
+                                                     compiled.bad_loads, provenance)
+                                          : path.string() + " is refused, and nothing has changed";
   record_reload(database, change, path, sources.hash(), list_errors(compiled.diagnostics));
   change.commit();
   return {std::move(compiled.diagnostics), std::move(summary)};

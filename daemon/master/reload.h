@@ -19,7 +19,8 @@ struct Reloaded {
 // A line for each, where nobody is watching a terminal.
 void log_diagnostics(const fs::path& folder, const Diagnostics& diagnostics);
 
-// `sources` were read from `path`, which must be absolute.
-Reloaded publish(Database& database, const fs::path& path, const Sources& sources);
+// `sources` were read from `path`, which must be absolute. With no `reason`, the history has the commit's.
+Reloaded publish(Database& database, const fs::path& path, const Sources& sources,
+                 const std::string& reason = "");
 
 }  // namespace freshet

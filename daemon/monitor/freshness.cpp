@@ -38,7 +38,7 @@ class Assessor {
     std::vector<std::string> clauses;
     if (assessment.freshness == Freshness::stale) clauses.push_back(breach());
     if (assessment.freshness == Freshness::at_risk && !failed())
-      clauses.emplace_back("it is unlikely to finish in time");
+      clauses.emplace_back(failed_since_owed() ? "a try has failed" : "it is unlikely to finish in time");
     if (const auto& run = state_.last_run; run && failed()) clauses.push_back(describe(*run));
     // A skip's reason is about the slots that it gives up, not about the one that is left to run.
     clauses.push_back(std::holds_alternative<Skip>(decision_) ? "it is overdue" : reason_of(decision_));
@@ -72,13 +72,18 @@ class Assessor {
   [[nodiscard]] bool owes_a_run() const { return standing_.owed && *standing_.owed <= now_; }
 
   [[nodiscard]] bool failed() const {
-    return state_.last_run && !state_.running() && state_.last_run->status != RunStatus::succeeded;
+    const Run* run = state_.last_try();
+    return run != nullptr && !state_.running() && run->status != RunStatus::succeeded;
   }
 
   // A retry that is under way has not lifted the risk yet.
   [[nodiscard]] bool failed_since_owed() const {
-    const auto& run = state_.last_run;
-    return run && run->started_at >= standing_.owed && (failed() || (state_.running() && run->attempt > 1));
+    const Run* run = state_.last_try();
+    // Where a backfill has run since, what the failure left behind still tells of it.
+    if (run == nullptr)
+      return state_.gave_up ||
+             std::ranges::any_of(state_.queue, [](const QueuedTry& queued) { return queued.attempt > 1; });
+    return run->started_at >= standing_.owed && (failed() || (state_.running() && run->attempt > 1));
   }
 
   [[nodiscard]] Duration usual_duration() const { return state_.typical_duration.value_or(load_.expected); }
@@ -87,8 +92,9 @@ class Assessor {
     const auto& run = state_.last_run;
     if (!run || !state_.running()) return now_ + usual_duration();
     const Instant finish = std::max(now_, run->started_at.value_or(now_) + usual_duration());
-    // A run that began before the slot will not count for it: another must follow.
-    return run->started_at >= standing_.owed ? finish : finish + usual_duration();
+    // A backfill, or a run that began before the slot, will not count for it: another must follow.
+    return state_.last_try() != nullptr && run->started_at >= standing_.owed ? finish
+                                                                             : finish + usual_duration();
   }
 
   [[nodiscard]] std::string breach() const {

@@ -108,9 +108,10 @@ void add_workload(Exposition& out, const Workload& workload) {
   out.family("freshet_runs_running", "Runs that hold a lock.").add(workload.overall.used);
   out.family("freshet_loads_waiting", "Loads that are due, and wait for a pool or for max_concurrent.")
       .add(workload.overall.waiting);
-  out.family("freshet_queue_length", "Runs that are queued: retries, and requests that were made by hand.");
+  out.family("freshet_queue_length", "Runs that are queued: retries, triggers, and slots of backfills.");
   out.add(workload.queued_retries, {{"kind", "retry"}});
   out.add(workload.queued_requests, {{"kind", "request"}});
+  out.add(workload.queued_backfill_slots, {{"kind", "backfill"}});
   if (workload.pools.empty()) return;
   out.family("freshet_pool_size", "Places in the pool.").add_each(workload, &Occupancy::size);
   out.family("freshet_pool_used", "Places that runs hold.").add_each(workload, &Occupancy::used);

@@ -11,6 +11,7 @@ Workload measure_workload(const Contract& contract, const LoadStates& states, co
     for (const std::string& pool : contract.at(name).pools) ++workload.pools.at(pool).waiting;
   }
   for (const auto& [name, state] : states) {
+    workload.queued_backfill_slots += state.backfill.queued;
     for (const QueuedTry& queued : state.queue)
       ++(queued.attempt > 1 ? workload.queued_retries : workload.queued_requests);
   }

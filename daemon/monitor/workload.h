@@ -19,6 +19,7 @@ struct Workload {
   std::map<std::string, Occupancy> pools;
   int queued_retries = 0;
   int queued_requests = 0;  // First tries that somebody has asked for.
+  int queued_backfill_slots = 0;
 };
 
 Workload measure_workload(const Contract& contract, const LoadStates& states, const Plan& plan);

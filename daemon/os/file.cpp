@@ -58,6 +58,33 @@ void write_all(const Descriptor& output, std::string_view bytes) {
   }
 }
 
+void replace_file(const fs::path& path, std::string_view bytes) {
+  const fs::path target = fs::canonical(path);
+  std::string draft = target.string() + ".XXXXXX";
+  const Descriptor file =
+      Descriptor::checked(::mkostemp(draft.data(), O_CLOEXEC), "cannot write beside " + target.string());
+  try {
+    write_all(file, bytes);
+    struct stat old {};
+    // Only root may give a file away. For anyone else it becomes their own, as with any editor.
+    const bool copied = ::stat(target.c_str(), &old) == 0 &&
+                        (::fchown(file.get(), old.st_uid, old.st_gid) == 0 || errno == EPERM);
+    if (!copied || ::fchmod(file.get(), old.st_mode) != 0 || ::fsync(file.get()) != 0)
+      throw_errno("cannot write " + draft);
+    fs::rename(draft, target);
+  } catch (const std::runtime_error&) {
+    ::unlink(draft.c_str());
+    throw;
+  }
+}
+
+void write_public_file(const fs::path& path, std::string_view bytes, int flags) {
+  const std::string doing = "cannot create " + path.string();
+  write_all(
+      Descriptor::checked(::open(path.c_str(), flags | O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE), doing),
+      bytes);
+}
+
 Descriptor memory_file(std::string_view bytes) {
   Descriptor file =
       Descriptor::checked(::memfd_create("freshet", MFD_CLOEXEC), "cannot make a file in memory");

@@ -23,6 +23,13 @@ std::string read_file(const fs::path& path, std::size_t limit);
 
 void write_all(const Descriptor& output, std::string_view bytes);
 
+// In one step, through any link, and with the old file's owner and mode: a reader finds the old text or the
+// new.
+void replace_file(const fs::path& path, std::string_view bytes);
+
+// For anyone to read. `flags` is O_EXCL or O_TRUNC.
+void write_public_file(const fs::path& path, std::string_view bytes, int flags);
+
 // A file with no name, read from its start. Unlike a pipe it has no capacity, so neither end can block.
 Descriptor memory_file(std::string_view bytes);
 

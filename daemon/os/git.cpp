@@ -7,7 +7,7 @@
 
 namespace freshet {
 
-std::string git(const fs::path& folder, const std::vector<std::string>& arguments) {
+std::string git(const fs::path& folder, const std::vector<std::string>& arguments, std::string_view input) {
   const auto program = find_program("git", environment_variable("PATH").value_or("/usr/bin"), "/");
   if (!program) throw std::runtime_error{"git is not installed; install it (apt install git)"};
 
@@ -17,6 +17,8 @@ std::string git(const fs::path& folder, const std::vector<std::string>& argument
   // In a hook, these would point at the hook's repository whatever the folder.
   for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}) request.environment.erase(name);
 
+  const Descriptor standard_input = memory_file(input);
+  request.descriptors.front() = standard_input.get();
   Captured result = run_captured(std::move(request));
   if (result.succeeded) return std::move(result.output);
   std::string message = "git failed:";
@@ -32,6 +34,20 @@ std::optional<std::string> commit_of(const fs::path& folder) {
     return line.substr(0, line.find('\n'));
   } catch (const std::runtime_error&) {
     return std::nullopt;
+  }
+}
+
+// Not `git log`, which runs the programs that the folder's owner has configured.
+std::string summary_of_commit(const fs::path& folder, const std::string& commit) {
+  try {
+    const std::string object = git(folder, {"-c", "safe.directory=*", "cat-file", "commit", commit});
+    const auto after = [&object](std::string_view mark, std::string_view end) {
+      const std::size_t start = std::min(object.find(mark), object.size() - mark.size()) + mark.size();
+      return object.substr(start, std::min<std::size_t>(object.find(end, start) - start, 200));
+    };
+    return after("\n\n", "\n") + " (" + after("\nauthor ", " <") + ")";
+  } catch (const std::runtime_error&) {
+    return "";
   }
 }
 

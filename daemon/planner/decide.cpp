@@ -10,6 +10,8 @@ namespace {
 // Bounds one decision after a very long outage. The next decision takes the next batch.
 constexpr std::size_t most_missed_at_once = 1'000;
 
+using Cause = Hold::Cause;
+
 class Decider {
  public:
   Decider(const Load& load, const Situation& situation)
@@ -27,6 +29,16 @@ class Decider {
     if (auto skip = retries_to_drop()) return *skip;
     if (auto hold = obstacle()) return *hold;
 
+    Decision decision = own_work();
+    const auto& next = state_.backfill.next;
+    if (!next || std::holds_alternative<Start>(decision)) return decision;
+    if (next->not_before <= now_) return start_queued(*next);
+    return std::get<Hold>(decision).cause == Cause::idle ? back_off(*next) : decision;
+  }
+
+ private:
+  // All but a backfill, which gets only the time that this leaves.
+  [[nodiscard]] Decision own_work() const {
     const auto ready = std::ranges::find_if(
         state_.queue, [&](const QueuedTry& queued) { return queued.not_before <= now_; });
     if (ready != state_.queue.end()) return start_queued(*ready);
@@ -36,12 +48,9 @@ class Decider {
     const bool in_order =
         keeps_every_slot() && std::ranges::count(state_.queue, Origin::schedule, &QueuedTry::origin) > 0;
     if (!due_.empty() && !in_order) return start_slot(due_.front());
-    if (retry != state_.queue.end())
-      return hold(fmt::format("{} is due at {}", name_of(*retry), at(retry->not_before)));
-    return hold(idle_reason());
+    return retry != state_.queue.end() ? back_off(*retry) : idle();
   }
 
- private:
   [[nodiscard]] std::string at(Instant instant) const { return contract_.zone.format(instant); }
   [[nodiscard]] bool keeps_every_slot() const { return load_.timetable && load_.catch_up == CatchUp::all; }
   [[nodiscard]] std::size_t slots_kept() const {
@@ -49,16 +58,30 @@ class Decider {
   }
 
   [[nodiscard]] std::string name_of(const QueuedTry& queued) const {
-    return fmt::format("retry {} of {}", queued.attempt - 1, contract_.retry.retries);
+    const std::string slot =
+        queued.origin == Origin::backfill ? "the backfill of " + at(queued.slot.value()) : "";
+    if (queued.attempt == 1) return slot.empty() ? "a trigger" : slot;
+    return fmt::format("retry {} of {}{}", queued.attempt - 1, contract_.retry.retries,
+                       slot.empty() ? "" : " for " + slot);
   }
 
-  [[nodiscard]] Hold hold(std::string reason) const {
-    Hold held{std::move(reason), next_slot_};
-    for (const QueuedTry& queued : state_.queue) {
-      if (queued.not_before > now_) held.until = earliest(held.until, queued.not_before);
-    }
-    if (state_.pause && state_.paused(now_)) held.until = earliest(held.until, state_.pause->until);
-    return held;
+  [[nodiscard]] std::optional<Instant> next_turn() const {
+    std::optional<Instant> next = next_slot_;
+    const auto consider = [&](std::optional<Instant> instant) {
+      if (instant > now_) next = earliest(next, instant);
+    };
+    for (const QueuedTry& queued : state_.queue) consider(queued.not_before);
+    if (state_.backfill.next) consider(state_.backfill.next->not_before);
+    if (state_.pause) consider(state_.pause->until);
+    return next;
+  }
+
+  [[nodiscard]] Hold hold(Cause cause, std::string reason, const LoadName& upstream = {}) const {
+    return {cause, std::move(reason), next_turn(), upstream.text()};
+  }
+
+  [[nodiscard]] Hold back_off(const QueuedTry& retry) const {
+    return hold(Cause::backoff, fmt::format("{} is due at {}", name_of(retry), at(retry.not_before)));
   }
 
   [[nodiscard]] std::vector<Instant> due_slots() const {
@@ -88,11 +111,13 @@ class Decider {
   }
 
   [[nodiscard]] std::optional<Skip> retries_to_drop() const {
+    const auto against_policy = [&](const QueuedTry& queued) -> std::optional<Skip> {
+      if (queued.attempt - 1 <= contract_.retry.retries) return std::nullopt;
+      return Skip{.dropped = {queued.id}, .reason = "the retry policy no longer allows this retry"};
+    };
     for (const QueuedTry& queued : state_.queue) {
       if (queued.attempt == 1) continue;
-      if (queued.attempt - 1 > contract_.retry.retries) {
-        return Skip{.dropped = {queued.id}, .reason = "the retry policy no longer allows this retry"};
-      }
+      if (auto skip = against_policy(queued)) return skip;
       if (!keeps_every_slot() && state_.last_success > queued.slot) {
         return Skip{.dropped = {queued.id},
                     .reason = "a later run has succeeded, so there is no need for " + name_of(queued)};
@@ -102,44 +127,50 @@ class Decider {
                     .reason = fmt::format("the slot of {} replaces {}", at(due_.back()), name_of(queued))};
       }
     }
-    return std::nullopt;
+    return state_.backfill.next ? against_policy(*state_.backfill.next) : std::nullopt;
   }
 
   // What stops any run of the load from starting, whoever asked for it.
   [[nodiscard]] std::optional<Hold> obstacle() const {
     if (const auto& pause = state_.pause; pause && state_.paused(now_)) {
-      return hold(fmt::format("paused by {}{}: {}", pause->by,
+      return hold(Cause::paused,
+                  fmt::format("paused by {}{}: {}", pause->by,
                               pause->until ? " until " + at(*pause->until) : "", pause->reason));
     }
     if (const auto& run = state_.last_run; run && state_.running()) {
       return hold(
-          fmt::format("run {} has been running on {} since {}{}", to_string(run->id), run->host,
-                      at(run->started_at.value_or(run->slot)),
+          Cause::running,
+          fmt::format("run {}{} has been running on {} since {}{}", to_string(run->id),
+                      state_.last_try() != nullptr ? "" : ", the backfill of " + at(run->slot) + ",",
+                      run->host, at(run->started_at.value_or(run->slot)),
                       due_.empty() ? "" : fmt::format("; the slot of {} waits for it", at(due_.front()))));
     }
     if (!load_.work)
-      return hold(fmt::format("it cannot run without a valid load file, {}.yml", load_.name.text()));
+      return hold(Cause::no_load_file,
+                  fmt::format("it cannot run without a valid load file, {}.yml", load_.name.text()));
     return std::nullopt;
   }
 
   [[nodiscard]] Start start_queued(const QueuedTry& queued) const {
-    return {queued.origin,     queued.slot,
-            queued.attempt,    queued.id,
-            queued.not_before, queued.attempt == 1 ? "a trigger is due" : name_of(queued) + " is due"};
+    return {queued.origin, queued.slot,       queued.attempt,
+            queued.id,     queued.not_before, name_of(queued) + " is due",
+            next_turn()};
   }
 
   [[nodiscard]] Decision start_slot(Instant slot) const {
     const std::string what = load_.timetable ? "the slot of " + at(slot) : "the upstream data of " + at(slot);
     for (const LoadName& upstream : load_.after) {
       if (const auto why = waits_for(upstream, slot)) {
-        return hold(fmt::format("{} waits for {}, which {}", what, upstream.text(), *why));
+        return hold(Cause::upstream, fmt::format("{} waits for {}, which {}", what, upstream.text(), *why),
+                    upstream);
       }
     }
-    return Start{.slot = slot, .due = slot, .reason = what + " is due"};
+    return Start{.slot = slot, .due = slot, .reason = what + " is due", .until = next_turn()};
   }
 
   [[nodiscard]] std::optional<std::string> waits_for(const LoadName& upstream, Instant slot) const {
-    const bool running = situation_.states.at(upstream).running();
+    const LoadState& state = situation_.states.at(upstream);
+    const bool running = state.running() && state.last_try() != nullptr;
     if (!load_.timetable) return running ? std::optional{"is running"} : std::nullopt;
     if (contract_.at(upstream).disabled) return why_stopped(upstream);
     const auto blocks_from = situation_.standings.at(upstream).blocks_from;
@@ -154,14 +185,15 @@ class Decider {
     return state.paused(now_) ? std::optional{"is paused: " + state.pause.value().reason} : std::nullopt;
   }
 
-  [[nodiscard]] std::string idle_reason() const {
+  [[nodiscard]] Hold idle() const {
     if (load_.timetable)
-      return next_slot_ ? "the next slot is " + at(*next_slot_) : "its schedule has no more slots";
+      return hold(Cause::idle,
+                  next_slot_ ? "the next slot is " + at(*next_slot_) : "its schedule has no more slots");
     for (const LoadName& upstream : load_.after) {
       if (const auto why = why_stopped(upstream))
-        return fmt::format("its upstream {} {}", upstream.text(), *why);
+        return hold(Cause::upstream, fmt::format("its upstream {} {}", upstream.text(), *why), upstream);
     }
-    return "it runs when an upstream lands";
+    return hold(Cause::idle, "it runs when an upstream lands");
   }
 
   const Load& load_;
@@ -180,7 +212,8 @@ const std::string& reason_of(const Decision& decision) {
 }
 
 Decision decide(const Load& load, const Situation& situation) {
-  if (load.disabled) return Hold{fmt::format("disabled in {}: {}", load.disabled->by, load.disabled->reason)};
+  if (load.disabled)
+    return Hold{Cause::disabled, fmt::format("disabled in {}: {}", load.disabled->by, load.disabled->reason)};
   return Decider{load, situation}.decide();
 }
 

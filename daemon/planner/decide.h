@@ -19,6 +19,7 @@ struct Start {
   std::optional<QueueId> from_queue;
   Instant due;
   std::string reason;
+  std::optional<Instant> until;  // As for a Hold, should it have to wait for a place.
 };
 
 // Work that will never run. Once it is recorded, the load is decided again.
@@ -29,8 +30,12 @@ struct Skip {
 };
 
 struct Hold {
+  enum class Cause { idle, disabled, paused, running, no_load_file, backoff, upstream, capacity };
+
+  Cause cause = Cause::idle;
   std::string reason;
   std::optional<Instant> until;  // When time alone may change the decision.
+  std::string subject;           // The upstream, or the pool, that it waits for. Empty for max_concurrent.
 };
 
 using Decision = std::variant<Start, Hold, Skip>;

@@ -16,7 +16,7 @@ enum class RunId : std::int64_t {};
 enum class RunStatus { running, succeeded, failed, timed_out, lost, cancelled, missed };
 
 // What asked for a run. Only scheduled runs share the key (load, slot, attempt).
-enum class Origin { schedule, trigger, run };
+enum class Origin { schedule, trigger, run, backfill };
 
 std::string to_string(RunId id);
 std::string to_string(RunStatus status);
@@ -38,6 +38,8 @@ struct Run {
   std::optional<int> exit_code;
   std::string reason;
   std::string host;
+  std::string config_hash;
+  std::string config_commit;
 };
 
 inline std::int64_t number_of(RunId id) { return static_cast<std::int64_t>(id); }

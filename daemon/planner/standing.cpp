@@ -50,21 +50,17 @@ std::optional<Instant> oldest_owed(const Load& load, const LoadStates& states) {
   return owed;
 }
 
-Standings assess_standings(const Contract& contract, const LoadStates& states, Instant now) {
-  Standings standings;
-  for (const LoadName& name : contract.upstreams_first) {
-    const Load& load = contract.at(name);
-    const LoadState& state = states.at(name);
-    Standing standing{.owed = oldest_owed(load, states)};
-    standing.deadline = load.promise.deadline(standing.owed, state.last_success);
-    if (load.timetable) {
-      standing.blocks_from = earliest(standing.owed, oldest_unfinished(load, state));
-    } else {
-      follow_upstreams(load, contract, states, now, standings, standing);
-    }
-    standings.emplace(name, std::move(standing));
+Standing assess_standing(const Load& load, const Contract& contract, const LoadStates& states,
+                         const Standings& standings, Instant now) {
+  const LoadState& state = states.at(load.name);
+  Standing standing{.owed = oldest_owed(load, states)};
+  standing.deadline = load.promise.deadline(standing.owed, state.last_success);
+  if (load.timetable) {
+    standing.blocks_from = earliest(standing.owed, oldest_unfinished(load, state));
+  } else {
+    follow_upstreams(load, contract, states, now, standings, standing);
   }
-  return standings;
+  return standing;
 }
 
 }  // namespace freshet

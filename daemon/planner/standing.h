@@ -20,12 +20,16 @@ struct Standing {
 
   // A downstream slot at or after this must wait for the load.
   std::optional<Instant> blocks_from;
+
+  bool operator==(const Standing&) const = default;
 };
 
 using Standings = std::map<LoadName, Standing>;
 
 std::optional<Instant> oldest_owed(const Load& load, const LoadStates& states);
 
-Standings assess_standings(const Contract& contract, const LoadStates& states, Instant now);
+// `standings` must hold those of the load's upstreams.
+Standing assess_standing(const Load& load, const Contract& contract, const LoadStates& states,
+                         const Standings& standings, Instant now);
 
 }  // namespace freshet

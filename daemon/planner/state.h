@@ -14,7 +14,8 @@ namespace freshet {
 
 enum class QueueId : std::int64_t {};
 
-// A retry, or a trigger, that has not started yet. A due slot is not queued: it follows from the timetable.
+// A retry, a trigger or a slot of a backfill that has not started yet. A due slot is not queued: it follows
+// from the timetable.
 struct QueuedTry {
   QueueId id{};
   Origin origin = Origin::schedule;
@@ -28,6 +29,14 @@ struct Pause {
   std::string reason;
   std::optional<Instant> until;
   Instant since;
+};
+
+// A load's latest backfill. Its slots run one by one, oldest first.
+struct Backfill {
+  int slots = 0;
+  int succeeded = 0;
+  int queued = 0;
+  std::optional<QueuedTry> next;  // The first of those that are queued, which may be a retry.
 };
 
 using RunCounts = std::map<RunStatus, std::int64_t>;
@@ -50,10 +59,18 @@ struct LoadState {
 
   std::optional<Run> last_run;          // The newest that started; while it is running, it holds the lock.
   std::vector<std::string> held_pools;  // As claimed, whatever the contract has said since.
-  std::vector<QueuedTry> queue;         // Oldest first.
+  std::vector<QueuedTry> queue;         // Retries and triggers, oldest first.
+  Backfill backfill;
   std::optional<Pause> pause;
 
   [[nodiscard]] bool running() const { return last_run && last_run->status == RunStatus::running; }
+  // The last run, unless it is a backfill's, which says nothing of how fresh the load is. May be null.
+  [[nodiscard]] const Run* last_try() const {
+    return last_run && last_run->origin != Origin::backfill ? &*last_run : nullptr;
+  }
+  [[nodiscard]] int backfill_left() const {
+    return backfill.queued + (running() && last_try() == nullptr ? 1 : 0);
+  }
   [[nodiscard]] bool paused(Instant now) const { return pause && (!pause->until || now < *pause->until); }
 };
 

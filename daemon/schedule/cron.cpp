@@ -119,12 +119,13 @@ std::variant<Cron, std::string> parse_cron(const std::string& expression) {
                        fields.size());
   }
   try {
-    const Cron cron{.minutes = parse_list(fields[0], minute_field),
-                    .hours = parse_list(fields[1], hour_field),
-                    .days_of_month = parse_list(fields[2], day_field),
-                    .months = parse_list(fields[3], month_field),
-                    .weekdays = from_monday(parse_list(fields[4], weekday_field)),
-                    .either_day_matches = fields[2][0] != '*' && fields[4][0] != '*'};
+    Cron cron{.minutes = parse_list(fields[0], minute_field),
+              .hours = parse_list(fields[1], hour_field),
+              .days_of_month = parse_list(fields[2], day_field),
+              .months = parse_list(fields[3], month_field),
+              .weekdays = from_monday(parse_list(fields[4], weekday_field)),
+              .either_day_matches = fields[2][0] != '*' && fields[4][0] != '*',
+              .expression = expression};
     if (!matches_some_date(cron)) return "that day never occurs in that month";
     return cron;
   } catch (const std::invalid_argument& problem) {

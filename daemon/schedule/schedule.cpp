@@ -63,15 +63,58 @@ bool runs_on_both_passes(const Schedule& schedule) {
   return false;
 }
 
+std::vector<TimeOfDay> times_of(const Schedule& schedule) {
+  std::vector<TimeOfDay> times;
+  for (auto time = first_time_from(schedule, 0s); time; time = first_time_from(schedule, *time + 1s))
+    times.push_back(*time);
+  return times;
+}
+
+const std::vector<TimeOfDay>* listed_times(const Schedule& schedule) {
+  return std::visit(
+      [](const auto& type) -> const std::vector<TimeOfDay>* {
+        if constexpr (requires { type.times; }) return &type.times;
+        return nullptr;
+      },
+      schedule);
+}
+
+Schedule with_times(Schedule schedule, std::vector<TimeOfDay> times) {
+  std::ranges::sort(times);
+  std::visit(
+      [&times](auto& type) {
+        if constexpr (requires { type.times; }) type.times = std::move(times);
+      },
+      schedule);
+  return schedule;
+}
+
 std::optional<std::chrono::seconds> shortest_step(const Schedule& schedule) {
+  const std::vector<TimeOfDay> times = times_of(schedule);
   std::optional<std::chrono::seconds> shortest;
-  auto time = first_time_from(schedule, 0s);
-  while (time) {
-    const auto next = first_time_from(schedule, *time + 1s);
-    if (next) shortest = std::min(shortest.value_or(24h), *next - *time);
-    time = next;
-  }
+  for (std::size_t next = 1; next < times.size(); ++next)
+    shortest = std::min(shortest.value_or(24h), times[next] - times[next - 1]);
   return shortest;
+}
+
+std::chrono::seconds longest_step(const Schedule& schedule) {
+  const std::vector<TimeOfDay> times = times_of(schedule);
+  std::chrono::seconds longest = 0s;
+  for (std::size_t next = 1; next < times.size(); ++next)
+    longest = std::max(longest, times[next] - times[next - 1]);
+
+  // Long enough to see every pattern twice: a cron may wait for 29 February.
+  const int days = std::holds_alternative<Cron>(schedule)
+                       ? 5 * 366
+                       : (std::holds_alternative<Monthly>(schedule) ? 92 : 15);
+  const Date first{2028, 1, 1};
+  std::optional<Date> previous;
+  for (Date date = first; date < first + days; ++date) {
+    if (!runs_on(schedule, date)) continue;
+    if (previous) longest = std::max(longest, (date - *previous) * 24h - (times.back() - times.front()));
+    previous = date;
+  }
+  return longest == 0s ? days * 24h : longest;
 }
 
 }  // namespace freshet

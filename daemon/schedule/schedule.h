@@ -5,6 +5,7 @@
 #include <bitset>
 #include <chrono>
 #include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -52,7 +53,13 @@ struct Cron {
   std::bitset<13> months;         // From bit 1.
   Weekdays weekdays;
   bool either_day_matches = false;  // Vixie's rule where neither day field starts with a star.
-  bool operator==(const Cron&) const = default;
+  std::string expression;           // As written. Two spellings of one schedule are equal.
+
+  bool operator==(const Cron& other) const {
+    return minutes == other.minutes && hours == other.hours && days_of_month == other.days_of_month &&
+           months == other.months && weekdays == other.weekdays &&
+           either_day_matches == other.either_day_matches;
+  }
 };
 
 using Schedule = std::variant<Weekly, Daily, Intraday, Monthly, Cron>;
@@ -61,6 +68,16 @@ bool runs_on(const Schedule& schedule, Date date);
 
 // The first of a day's times that is at or after `from`.
 std::optional<TimeOfDay> first_time_from(const Schedule& schedule, TimeOfDay from);
+
+// All of one day's times, ascending.
+std::vector<TimeOfDay> times_of(const Schedule& schedule);
+
+// The `local_time` of a daily, weekly or monthly schedule. Null for the other types.
+const std::vector<TimeOfDay>* listed_times(const Schedule& schedule);
+Schedule with_times(Schedule schedule, std::vector<TimeOfDay> times);
+
+// The longest wait from one slot to the next, by the wall clock and with no holidays.
+std::chrono::seconds longest_step(const Schedule& schedule);
 
 // True where the schedule means "keep it coming" rather than "at this time of day", and so must not go
 // quiet while the clock repeats itself.

@@ -40,6 +40,10 @@ class Timetable {
   // The longest stretch between two slots that starts in (after, through], if it is over `threshold`.
   [[nodiscard]] std::optional<Gap> longest_gap_over(Duration threshold, Instant after, Instant through) const;
 
+  // The first wall-clock time of the schedule at or after `from`, whether or not the clock will show it.
+  [[nodiscard]] std::optional<LocalTime> first_reading_from(LocalTime from) const;
+
+  [[nodiscard]] const std::vector<Calendar>& skip_on() const { return skip_on_; }
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
   [[nodiscard]] const Zone& zone() const { return zone_; }
 
@@ -47,7 +51,6 @@ class Timetable {
 
  private:
   [[nodiscard]] bool runs_on(Date date) const;
-  [[nodiscard]] std::optional<LocalTime> first_reading_from(LocalTime from) const;
   [[nodiscard]] std::optional<Instant> next_first_pass(Instant instant) const;
   [[nodiscard]] std::optional<Instant> next_second_pass(Instant instant) const;
 

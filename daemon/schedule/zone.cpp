@@ -62,6 +62,18 @@ Occurrence Zone::occurrence(LocalTime reading) const {
   return {lookup.pre};
 }
 
+std::vector<ClockChange> Zone::coming_changes(Instant today) const {
+  std::vector<ClockChange> changes;
+  cctz::time_zone::civil_transition next;
+  for (Instant at = today; zone_.next_transition(std::chrono::floor<cctz::seconds>(at), &next);) {
+    at = zone_.lookup(next.to).trans;
+    if (at > today + 380 * 24h) break;
+    if (next.from != next.to)
+      changes.push_back({std::min(next.from, next.to), std::max(next.from, next.to), next.to > next.from});
+  }
+  return changes;
+}
+
 std::string Zone::format(Instant instant) const {
   return cctz::format(local(instant).second() == 0 ? "%Y-%m-%d %H:%M" : "%Y-%m-%d %H:%M:%S", instant, zone_);
 }
@@ -79,6 +91,11 @@ std::optional<Instant> Zone::parse(std::string text) const {
   Instant instant;
   if (cctz::parse("%E4Y-%m-%dT%H:%M%Ez", text, zone_, &instant)) return instant;
   return parse_rfc3339(text);
+}
+
+std::string format_date(Date date) {
+  return cctz::format("%Y-%m-%d", cctz::convert(LocalTime{date}, cctz::utc_time_zone()),
+                      cctz::utc_time_zone());
 }
 
 std::optional<Date> parse_date(const std::string& text) {

@@ -28,6 +28,13 @@ struct Occurrence {
   std::optional<Repeat> repeat;
 };
 
+// The readings in [from, to), which the clock skips or shows twice.
+struct ClockChange {
+  LocalTime from;
+  LocalTime to;
+  bool skipped = false;
+};
+
 class Zone {
  public:
   Zone() = default;  // UTC.
@@ -41,6 +48,9 @@ class Zone {
   [[nodiscard]] std::string name() const { return zone_.name(); }
   [[nodiscard]] LocalTime local(Instant instant) const;
   [[nodiscard]] Occurrence occurrence(LocalTime reading) const;
+
+  // In a little over a year from `today`, so as to meet each of a year's changes.
+  [[nodiscard]] std::vector<ClockChange> coming_changes(Instant today) const;
 
   // "2027-01-05 04:00" for people, with seconds only where there are some.
   [[nodiscard]] std::string format(Instant instant) const;
@@ -59,5 +69,6 @@ class Zone {
 
 // "2027-02-28", and nothing for a date that does not exist.
 std::optional<Date> parse_date(const std::string& text);
+std::string format_date(Date date);
 
 }  // namespace freshet

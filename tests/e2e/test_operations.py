@@ -155,7 +155,10 @@ def test_logs_follows_a_run_to_its_end_and_finds_older_ones(site):
     assert site.ok("logs", "A_B", "--run", "1") == "run 1\nend\n"
 
 
-@pytest.mark.parametrize("command", ["run", "trigger", "cancel", "unlock", "resume", "runs", "logs"])
+@pytest.mark.parametrize(
+    "command",
+    ["run", "trigger", "cancel", "unlock", "resume", "runs", "logs", "explain", "history", "backfill"],
+)
 def test_a_misspelt_load_gets_the_nearest_name(site, command):
     site.configure({"Sales_Orders": "true"})
     site.ok("migrate")

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # build_image.sh PACKAGE FOLDER: makes the disk, kernel and initrd of a bare Debian VM. It needs root.
 #
-# The VM has no network. What apt would download for the package waits in its cache, not installed, so a
-# dependency that the package forgets is missing there too.
+# The VM has no network. What the package depends on waits in apt's cache, not installed, so a dependency that
+# it forgets is missing there too. What it only recommends is installed here, as that takes an emulator ten minutes.
 set -euo pipefail
 
 package=$(realpath "$1")
@@ -17,6 +17,7 @@ rm -rf root
 # shellcheck disable=SC2016 # mmdebstrap expands $1.
 mmdebstrap --variant=apt --skip=cleanup/apt \
   --include=systemd-sysv,udev,dbus,curl,procps,qemu-guest-agent,linux-image-cloud-amd64 \
+  --include=postgresql,git,openssh-client,ca-certificates \
   --aptopt='Acquire::Check-Valid-Until "false"' \
   --customize-hook="upload $(printf %q "$package") /tmp/freshet.deb" \
   --customize-hook="$download --install-recommends /tmp/freshet.deb" \

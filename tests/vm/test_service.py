@@ -24,9 +24,7 @@ def await_new_daemon(vm, old_pid):
 
 
 def journal_since(vm, cursor, unit="freshet"):
-    return vm.run(
-        f"journalctl --sync; journalctl --after-cursor '{cursor}' _SYSTEMD_UNIT={unit}.service -o cat"
-    )
+    return vm.run(f"journalctl --sync; journalctl --cursor '{cursor}' _SYSTEMD_UNIT={unit}.service -o cat")
 
 
 def journal_cursor(vm):
@@ -137,7 +135,7 @@ def test_the_pages_steps_end_in_a_freshness_alert(vm):
     vm.deploy("Sales_Late", "exit 65", schedule=daily_at(soon), freshness={"grace_minutes": 0.01})
     vm.await_output("amtool alert query alertname=FreshetLoadStale", "Sales_Late is older than was promised")
     link = re.search(r"file://(\S+?\.md)", vm.run("amtool alert query -o json alertname=FreshetLoadStale"))[1]
-    assert "freshet status" in vm.run(f"cat {link}")
+    assert "freshet explain" in vm.run(f"cat {link}")
     vm.run("systemctl disable --now prometheus prometheus-alertmanager")
 
 

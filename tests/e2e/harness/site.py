@@ -51,14 +51,13 @@ class Site:
     def configure(self, commands, *, lease=30, backoff=0.2, retries=2, loads=None, **settings):
         """`commands` gives each load's command, or whole load file; `loads` adds to its scheduler entry.
 
-        JSON is YAML. Times are in seconds.
+        JSON is YAML. Times are in seconds. A key that is None is left out.
         """
         entries = []
         for name, command in commands.items():
             domain, source = name.split("_")
-            entries.append(
-                {"domain": domain, "source": source, "schedule": NEVER} | (loads or {}).get(name, {})
-            )
+            entry = {"domain": domain, "source": source, "schedule": NEVER} | (loads or {}).get(name, {})
+            entries.append({key: value for key, value in entry.items() if value is not None})
             self.write(
                 f"{name}.yml", json.dumps(command if isinstance(command, dict) else {"command": command})
             )

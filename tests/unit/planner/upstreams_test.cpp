@@ -4,10 +4,8 @@ namespace freshet {
 namespace {
 
 Scenario graph(const Lines& loads) {
-  std::string text =
-      "timezone: UTC\nretry_policy: {max_attempts: 0}\ndefaults: {freshness: {grace_minutes: 90}}\nloads:\n";
-  for (const std::string& load : loads) text += "  - {domain: A, " + load + "}\n";
-  return {text, "2027-01-05 00:00"};
+  return {with_loads(loads, "retry_policy: {max_attempts: 0}\ndefaults: {freshness: {grace_minutes: 90}}"),
+          "2027-01-05 00:00"};
 }
 
 constexpr const char* source_at_two = "source: Source, schedule: {type: daily, local_time: 02:00}";

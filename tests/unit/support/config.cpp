@@ -25,6 +25,17 @@ std::string with_load(const Lines& keys, const std::string& settings) {
   return text + settings + "\n";
 }
 
+std::string with_loads(const Lines& loads, const std::string& settings) {
+  std::string text = "timezone: UTC\nloads:\n";
+  for (const std::string& load : loads) text += "  - {domain: A, " + load + "}\n";
+  return text + settings + "\n";
+}
+
+std::string daily(const std::string& name, const std::string& time, const std::string& more) {
+  return "source: " + name + ", schedule: {type: daily, local_time: " + time + "}" +
+         (more.empty() ? "" : ", " + more);
+}
+
 Contract valid(const std::string& scheduler, const std::map<std::string, std::string>& load_files) {
   const Compiled compiled = compile_text(scheduler, load_files);
   REQUIRE_MESSAGE(!has_errors(compiled.diagnostics), all_problems(compiled));

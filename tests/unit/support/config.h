@@ -16,6 +16,13 @@ Compiled compile_text(const std::string& scheduler,
 // A scheduler file in UTC whose one load, Sales_Orders, has these keys. They start on line 5.
 std::string with_load(const Lines& keys, const std::string& settings = "");
 
+// A scheduler file in UTC. Each of `loads` is the keys of an entry in the domain A, such as "source: One,
+// ...".
+std::string with_loads(const Lines& loads, const std::string& settings = "");
+
+// "source: NAME, schedule: {type: daily, local_time: TIME}", and `more` after a comma.
+std::string daily(const std::string& name, const std::string& time, const std::string& more = "");
+
 // The contract of a file that must have no errors.
 Contract valid(const std::string& scheduler, const std::map<std::string, std::string>& load_files = {});
 

@@ -1,4 +1,4 @@
-// The real planner on a fake clock, with a fake launcher and the control tables in memory.
+// Stories for the simulation: the real planner on a fake clock, with fake workers.
 //
 // Times are local to the config: "2027-01-05 06:00", or "06:00" for the day on which the scenario began.
 #pragma once
@@ -10,11 +10,12 @@
 #include <vector>
 
 #include "monitor/freshness.h"
+#include "planner/simulation.h"
 #include "support/config.h"
 
 namespace freshet {
 
-class Scenario {
+class Scenario : World {
  public:
   // Every load of the scheduler file gets a load file.
   Scenario(const std::string& scheduler, const std::string& start);
@@ -27,6 +28,7 @@ class Scenario {
   void daemon_down(const std::string& from, const std::string& until);
   void deploy(const std::string& scheduler);
   void trigger(const std::string& load);
+  void backfill(const std::string& load, const std::string& from, const std::string& to);
   void pause(const std::string& load, const std::string& until);
 
   // The slots of the runs that started, and of those that were missed.
@@ -38,27 +40,22 @@ class Scenario {
 
   [[nodiscard]] Assessment status(const std::string& load = "Sales_Orders") const;
   [[nodiscard]] std::size_t most_at_once() const { return most_at_once_; }
+  [[nodiscard]] const Simulation& simulation() const { return simulation_; }
   [[nodiscard]] Instant at(const std::string& time) const;
 
  private:
   [[nodiscard]] std::string show(Instant instant) const;
   [[nodiscard]] Lines slots(const std::string& load, bool were_missed) const;
-  void advance(Instant end, bool dispatching);
-  std::optional<Instant> dispatch();
-  void start(const Load& load, const Start& start);
-  void skip(const LoadName& load, const Skip& skip);
-  void finish(const LoadName& load);
+  Duration start(const Load& load, const Run& run) override;
+  Outcome finish(const LoadName& load) override;
+  void miss(const LoadName& load, Instant slot) override;
 
-  Contract contract_;
-  LoadStates states_;
   std::string first_day_;
-  Instant now_;
-  Instant awake_since_;
+  Simulation simulation_;
   std::map<LoadName, Duration> durations_;
   std::map<LoadName, int> exit_codes_;
-  std::set<std::pair<Instant, LoadName>> endings_;
+  std::set<LoadName> running_;
   std::vector<Run> runs_;
-  std::int64_t next_id_ = 1;
   std::size_t most_at_once_ = 0;
 };
 

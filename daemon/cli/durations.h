@@ -1,0 +1,15 @@
+// How long loads take, for the commands that look ahead.
+#pragma once
+
+#include <string>
+
+#include "cli/host_settings.h"
+#include "contract/contract.h"
+
+namespace freshet::cli {
+
+// Replaces each load's `expected` by its usual duration, where the host has a database and that knows one.
+// Returns where the durations come from, in words. It creates and starts nothing.
+std::string use_durations_from_history(Contract& contract, const HostSettings& host);
+
+}  // namespace freshet::cli

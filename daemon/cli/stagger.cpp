@@ -1,0 +1,137 @@
+#include "planner/stagger.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "cli/command.h"
+#include "cli/diagnostics_output.h"
+#include "cli/durations.h"
+#include "cli/forecast_output.h"
+#include "cli/patch.h"
+#include "contract/limits.h"
+#include "contract/scalars.h"
+#include "contract/spelling.h"
+#include "contract/time_editor.h"
+#include "schedule/wording.h"
+
+namespace freshet::cli {
+namespace {
+
+Window parse_window(const std::string& text) {
+  const std::size_t dash = text.find('-');
+  const std::string last = text.substr(dash + 1);
+  const auto start = parse_time_of_day(text.substr(0, dash));
+  const auto end = parse_time_of_day(last == "24:00" ? "00:00" : last);
+  if (dash == std::string::npos || !start || !end)
+    throw std::invalid_argument{"give the hours that loads may use, like --window 00:00-07:00"};
+  return {*start, *end > *start ? *end : *end + 24h};
+}
+
+std::string describe(const Shortfall& shortfall, Window window) {
+  const std::string start = format_time_of_day(window.start);
+  std::string text =
+      fmt::format("{}-{} cannot hold the work: it has no room for {} ({}, such as {})", start,
+                  format_time_of_day(window.end), format_duration(shortfall.work),
+                  count_of(shortfall.left_over.size(), "run"), shortfall.left_over.front().text());
+  if (!shortfall.end_needed)
+    return text + ", and no later end would make room; raise the pool, or unpin a load";
+  const TimeOfDay end = std::max<TimeOfDay>(*shortfall.end_needed, window.end + 1min);
+  return text + fmt::format(". It is {} too short: try --window {}-{}, or raise the pool",
+                            format_duration(end - window.end), start, format_time_of_day(end));
+}
+
+// The text is edited without a parser, so the parser has the last word.
+void verify(Sources sources, const std::string& text, const Contract& intended) {
+  sources.scheduler = decode_source(sources.scheduler.name, text);
+  const Compiled compiled = compile(sources, host_now());
+  if (!compiled.contract) {
+    const auto error = std::ranges::find(compiled.diagnostics, Severity::error, &Diagnostic::severity);
+    throw std::runtime_error{"nothing is changed, as the file would not be valid: " + headline(*error)};
+  }
+  for (const auto& [name, load] : intended.loads) {
+    if (load.timetable &&
+        compiled.contract->at(name).timetable.value().schedule() != load.timetable->schedule())
+      throw std::runtime_error{
+          fmt::format("nothing is changed, as {} would not get the time that is meant; write its schedule "
+                      "out in its own entry",
+                      name.text())};
+  }
+}
+
+// As Git would name it from here.
+std::string label_for(const fs::path& path) {
+  const fs::path relative = fs::absolute(path).lexically_normal().lexically_relative(fs::current_path());
+  return *relative.begin() == ".." ? path.filename() : relative;
+}
+
+class Stagger final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"stagger", "Spread start times so that no load waits for a pool. Prints a patch",
+            "  freshet stagger config/ --window 00:00-07:00\n"
+            "  freshet stagger config/ --window 22:00-06:00 --write"};
+  }
+
+  void declare(Flags& flags) override {
+    flags.config_path(path_);
+    flags.option("--window", "HH:MM-HH:MM", window_,
+                 "Times within it may move. What moves must end within it too");
+    flags.flag("--write", write_, "Change the scheduler file");
+  }
+
+  Exit run(const HostSettings& host) override {
+    const Window window = parse_window(window_);
+    const Sources sources = read_sources(host.path_or_config(path_));
+    Contract contract = wholly_valid(sources);
+    const std::string durations = use_durations_from_history(contract, host);
+    const fs::path path = sources.folder / sources.scheduler.name;
+    const std::string bytes = read_file(path, limits::scheduler_file_bytes);
+    if (bytes.find('\0') != std::string::npos)
+      throw std::runtime_error{path.string() +
+                               " is in UTF-16, which stagger does not edit; save it as UTF-8"};
+    const auto require_unchanged = [&](const std::string& now) {
+      if (decode_source("", now).text != sources.scheduler.text)
+        throw std::runtime_error{path.string() + " has just been changed; try again"};
+    };
+    require_unchanged(bytes);
+
+    TimeEditor editor{sources.scheduler, bytes};
+    const Instant now = host_now();
+    const auto [moves, shortfall] = stagger(contract, window, editor.out_of_reach(), now);
+    if (shortfall) throw std::runtime_error{describe(*shortfall, window)};
+    for (const auto& [name, times] : moves) {
+      move_times(contract.loads.at(name), times);
+      editor.move(contract.at(name), times);
+    }
+    const Forecast week = make_forecast(contract, now, now + 7 * 24h);
+
+    if (!moves.empty()) {
+      const std::vector<std::string> lines = editor.edited_lines();
+      const std::string text = fmt::to_string(fmt::join(lines, ""));
+      verify(sources, text, contract);
+      require_unchanged(read_file(path, limits::scheduler_file_bytes));
+      if (write_) replace_file(path, text);
+      fmt::print("{}", unified_diff(label_for(path), editor.lines(), lines));
+      if (std::fflush(stdout) != 0) throw_errno("cannot write the output");
+    }
+    spdlog::info("{}; with durations from {}, in the next week {}",
+                 moves.empty() ? "nothing to move"
+                               : (write_ ? "moved " : "--write would move ") + count_of(moves.size(), "load"),
+                 durations, verdict_on(week));
+    if (week.breaches.empty()) return Exit::ok;
+    spdlog::warn("no move within this window keeps the promise of {}; `freshet forecast --days 7` shows why",
+                 week.breaches.front().load->name.text());
+    return Exit::no;
+  }
+
+ private:
+  std::string path_;
+  std::string window_;
+  bool write_ = false;
+};
+
+}  // namespace
+
+CommandPtr stagger_command() { return std::make_unique<Stagger>(); }
+
+}  // namespace freshet::cli

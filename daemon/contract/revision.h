@@ -1,0 +1,14 @@
+// A config as Git has it, with nothing checked out.
+#pragma once
+
+#include <string>
+
+#include "contract/sources.h"
+
+namespace freshet {
+
+// `name` is a path that exists; or else REV:PATH, as Git reads it in the current folder: "main:config", or
+// "HEAD~1:./_Scheduler.yml". Throws std::invalid_argument, with the cause, if it is neither.
+Sources read_path_or_revision(const std::string& name);
+
+}  // namespace freshet

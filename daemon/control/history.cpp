@@ -1,0 +1,26 @@
+#include "control/history.h"
+
+namespace freshet {
+
+std::vector<Event> list_history(Database& database, const std::optional<LoadName>& load, std::int64_t limit) {
+  std::vector<Event> events;
+  for (const Row& row : database.query(R"(
+           select extract(epoch from at) as at, actor, action, load, detail, reason, '' as hash, '' as commit
+           from freshet.actions
+           where $1::text is null or load = $1
+           union all
+           select extract(epoch from published_at), published_by, 'publish', coalesce(load, ''),
+                  coalesce(change, summary), reason, hash, commit
+           from freshet.configs
+           left join freshet.config_changes on config_id = id and load = $1
+           where $1::text is null or load is not null
+           order by at desc
+           limit $2)",
+                                       load, limit)) {
+    events.push_back({row.get<Instant>("at"), row.text("actor"), row.text("action"), row.text("load"),
+                      row.text("detail"), row.text("reason"), row.text("hash"), row.text("commit")});
+  }
+  return events;
+}
+
+}  // namespace freshet

@@ -1,0 +1,26 @@
+// Who changed what, when and why: the configs that were published, and what was done by hand.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "control/database.h"
+
+namespace freshet {
+
+struct Event {
+  Instant at;
+  std::string actor;
+  std::string action;  // The command; or "publish", for a config.
+  std::string load;    // Empty for a config.
+  std::string detail;
+  std::string reason;
+  std::string config_hash;  // These two are only for a config.
+  std::string config_commit;
+};
+
+// Newest first. With `load`, only the configs that changed it, and how they did.
+std::vector<Event> list_history(Database& database, const std::optional<LoadName>& load, std::int64_t limit);
+
+}  // namespace freshet

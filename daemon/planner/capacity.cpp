@@ -1,0 +1,41 @@
+#include "planner/capacity.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace freshet {
+
+Capacity::Capacity(const Contract& contract, const LoadStates& states) : contract_{contract} {
+  for (const auto& [name, state] : states) {
+    if (state.running()) take(state.held_pools);
+  }
+}
+
+bool Capacity::has_room(const std::vector<std::string>& pools) const {
+  return running_ < contract_.max_concurrent &&
+         std::ranges::none_of(pools, [this](const std::string& pool) { return is_full(pool); });
+}
+
+std::optional<Shortage> Capacity::shortage(const Load& load) const {
+  if (has_room(load.pools)) return std::nullopt;
+  for (const std::string& pool : load.pools) {
+    if (is_full(pool))
+      return Shortage{pool,
+                      fmt::format("pool {} is full ({} of {})", pool, used(pool), contract_.pools.at(pool))};
+  }
+  return Shortage{"",
+                  fmt::format("max_concurrent is reached ({} of {})", running_, contract_.max_concurrent)};
+}
+
+int Capacity::used(const std::string& pool) const {
+  const auto found = used_.find(pool);
+  return found == used_.end() ? 0 : found->second;
+}
+
+void Capacity::count(const std::vector<std::string>& pools, int runs) {
+  running_ += runs;
+  for (const std::string& pool : pools) used_[pool] += runs;
+}
+
+}  // namespace freshet

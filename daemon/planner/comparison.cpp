@@ -1,0 +1,229 @@
+#include "planner/comparison.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "contract/spelling.h"
+#include "schedule/wording.h"
+
+namespace freshet {
+namespace {
+
+using Kind = Difference::Kind;
+
+// By the key in the file, and in its unit, so that two values are equal exactly when their texts are.
+using Settings = std::map<std::string, std::string>;
+
+std::string in(Duration unit, std::optional<Duration> duration) {
+  return duration ? fmt::format("{:.10g}", to_seconds(*duration) / to_seconds(unit)) : "";
+}
+
+std::string in_mebibytes(std::optional<std::size_t> bytes) {
+  return bytes ? fmt::format("{:.10g}", static_cast<double>(*bytes) / (1 << 20U)) : "";
+}
+
+std::string listed(const std::vector<std::string>& words) { return fmt::to_string(fmt::join(words, ", ")); }
+
+std::string upstreams_of(const Load& load) {
+  std::vector<std::string> names;
+  std::ranges::transform(load.after, std::back_inserter(names), &LoadName::text);
+  return listed(names);
+}
+
+Settings settings_of(const Contract& contract) {
+  Settings settings{{"timezone", contract.zone.name()},
+                    {"execution_window.interval_minutes", in(1min, contract.poll_interval)},
+                    {"retry_policy.max_attempts", std::to_string(contract.retry.retries)},
+                    {"retry_policy.backoff_minutes", in(1min, contract.retry.backoff)},
+                    {"retry_policy.multiplier", fmt::to_string(contract.retry.multiplier)},
+                    {"retry_policy.max_backoff_minutes", in(1min, contract.retry.max_backoff)},
+                    {"locks.lease_minutes", in(1min, contract.lease)},
+                    {"max_concurrent", std::to_string(contract.max_concurrent)},
+                    {"retention.runs_days", in(24h, contract.retention.runs)},
+                    {"retention.logs_days", in(24h, contract.retention.logs)}};
+  for (const auto& [pool, size] : contract.pools) settings.emplace("pools." + pool, std::to_string(size));
+  return settings;
+}
+
+void add_settings(const Command& command, Settings& settings) {
+  const bool for_the_shell =
+      command.arguments.size() == 3 && command.arguments[0] == "/bin/sh" && command.arguments[1] == "-c";
+  settings.emplace("command",
+                   for_the_shell ? command.arguments[2] : fmt::format("[{}]", listed(command.arguments)));
+  settings.emplace("workdir", command.workdir);
+  for (const auto& [name, value] : command.environment) settings.emplace("env." + name, as_written(value));
+}
+
+Settings settings_of(const Load& load) {
+  Settings settings{
+      {"catch_up", std::array{"latest", "none", "all"}.at(static_cast<std::size_t>(load.catch_up))},
+      {"catch_up_limit", std::to_string(load.catch_up_limit)},
+      {"pools", listed(load.pools)},
+      {"priority", std::to_string(load.priority)},
+      {"pinned", load.pinned ? "true" : "false"},
+      {"expected_minutes", in(1min, load.expected)},
+      {"timeout_minutes", in(1min, load.timeout)},
+      {"kill_after_seconds", in(1s, load.kill_after)},
+      {"max_log_mb", in_mebibytes(load.max_log_bytes)},
+      {"memory_limit_mb", in_mebibytes(load.memory_limit_bytes)},
+      {"owner", load.owner},
+      {"description", load.description},
+      {"runbook", load.runbook},
+      {"tags", listed(load.tags)},
+      {"review_by",
+       load.reviews.empty() ? "" : format_date(std::ranges::min(load.reviews, {}, &Review::date).date)}};
+  if (load.work) std::visit([&settings](const auto& work) { add_settings(work, settings); }, *load.work);
+  return settings;
+}
+
+std::set<Date> holidays_of(const Load& load) {
+  std::set<Date> dates;
+  if (!load.timetable) return dates;
+  for (const Calendar& calendar : load.timetable->skip_on()) dates.insert(calendar->begin(), calendar->end());
+  return dates;
+}
+
+std::string dates_not_in(const std::set<Date>& dates, const std::set<Date>& others) {
+  std::vector<std::string> texts;
+  for (const Date date : dates) {
+    if (!others.contains(date)) texts.push_back(format_date(date));
+  }
+  return listed(texts);
+}
+
+bool runs_alike(const Load& before, const Load& after) {
+  if (before.after != after.after || before.timetable.has_value() != after.timetable.has_value())
+    return false;
+  return !before.timetable || (before.timetable->schedule() == after.timetable->schedule() &&
+                               before.timetable->zone() == after.timetable->zone());
+}
+
+class Comparer {
+ public:
+  Comparer(const Contract& before, const Contract& after) : before_{before}, after_{after} {}
+
+  std::vector<Difference> compare() && {
+    compare_settings({}, settings_of(before_), settings_of(after_));
+    for (const auto& [name, load] : before_.loads) {
+      if (!after_.loads.contains(name))
+        found_.push_back({Kind::removed, name, "", describe_schedule(load, before_.zone), ""});
+    }
+    for (const auto& [name, load] : after_.loads) {
+      if (const Load* old = before_.find(name)) {
+        compare_loads(*old, load);
+      } else {
+        found_.push_back({Kind::added, name, "", "",
+                          describe_schedule(load, after_.zone) + (load.disabled ? ", but disabled" : "")});
+      }
+    }
+    std::ranges::stable_sort(found_, {}, &Difference::kind);
+    return std::move(found_);
+  }
+
+ private:
+  void note(Kind kind, const LoadName& load, const std::string& setting, const std::string& before,
+            const std::string& after) {
+    if (before != after) found_.push_back({kind, load, setting, before, after});
+  }
+
+  void compare_settings(const LoadName& load, Settings before, const Settings& after) {
+    for (const auto& [key, value] : after) {
+      const auto old = before.extract(key);
+      note(Kind::changed, load, key, old ? old.mapped() : "", value);
+    }
+    for (const auto& [key, value] : before) note(Kind::changed, load, key, value, "");
+  }
+
+  void compare_loads(const Load& before, const Load& after) {
+    const auto reason = [](const Load& load) { return load.disabled ? load.disabled->reason : ""; };
+    const Kind of_reason =
+        !before.disabled ? Kind::disabled : (after.disabled ? Kind::changed : Kind::enabled);
+    note(of_reason, after.name, of_reason == Kind::changed ? "disable_reason" : "", reason(before),
+         reason(after));
+
+    if (!runs_alike(before, after)) {
+      // Where the file's zone has changed, that may be all that has.
+      const Zone unsaid = before_.zone == after_.zone ? after_.zone : Zone{};
+      found_.push_back(
+          {Kind::moved, after.name, "", describe_schedule(before, unsaid), describe_schedule(after, unsaid)});
+    }
+    const auto old_holidays = holidays_of(before);
+    const auto new_holidays = holidays_of(after);
+    note(Kind::changed, after.name, "skip_on", dates_not_in(old_holidays, new_holidays),
+         dates_not_in(new_holidays, old_holidays));
+    compare_promises(before, after);
+    compare_settings(after.name, settings_of(before), settings_of(after));
+  }
+
+  void compare_promises(const Load& before, const Load& after) {
+    const bool in_force = !before.disabled && !after.disabled;
+    const auto kind = [in_force](bool laxer) { return in_force && laxer ? Kind::weakened : Kind::changed; };
+    const auto [old_grace, old_age] = before.promise;
+    const auto [new_grace, new_age] = after.promise;
+    note(kind(new_grace > old_grace), after.name, "grace_minutes", in(1min, old_grace), in(1min, new_grace));
+    note(kind(new_age.value_or(Duration::max()) > old_age.value_or(Duration::max())), after.name,
+         "max_age_hours", in(1h, old_age), in(1h, new_age));
+
+    if (!in_force || !before.timetable || !after.timetable || runs_alike(before, after)) return;
+    const auto old_step = longest_step(before.timetable->schedule());
+    const auto new_step = longest_step(after.timetable->schedule());
+    if (new_step > old_step)
+      note(Kind::weakened, after.name, "longest gap between slots", format_duration(old_step),
+           format_duration(new_step));
+  }
+
+  const Contract& before_;
+  const Contract& after_;
+  std::vector<Difference> found_;
+};
+
+}  // namespace
+
+std::string to_string(Kind kind) {
+  return std::array{"weakened", "removed", "disabled", "added", "enabled", "moved", "changed"}.at(
+      static_cast<std::size_t>(kind));
+}
+
+std::string describe(const Difference& difference) {
+  const auto& [kind, load, setting, before, after] = difference;
+  if (kind == Kind::added || kind == Kind::disabled) return abridge(after);
+  if (kind == Kind::removed || kind == Kind::enabled) return "was: " + abridge(before);
+  const auto shown = [](const std::string& value) { return value.empty() ? "none" : abridge(value); };
+  return fmt::format("{}{} -> {}", setting.empty() ? "" : setting + ": ", shown(before), shown(after));
+}
+
+std::vector<Difference> compare(const Contract& before, const Contract& after) {
+  return Comparer{before, after}.compare();
+}
+
+std::string summarise(const std::vector<Difference>& differences) {
+  std::map<Kind, std::set<LoadName>> loads;
+  std::size_t settings = 0;
+  for (const Difference& difference : differences) {
+    if (difference.load == LoadName{}) {
+      ++settings;
+    } else {
+      loads[difference.kind].insert(difference.load);
+    }
+  }
+  std::vector<std::string> parts;
+  parts.reserve(loads.size() + 1);
+  for (const auto& [kind, names] : loads)
+    parts.push_back(count_of(names.size(), kind == Kind::weakened ? "promise" : "load") + " " +
+                    to_string(kind));
+  if (settings > 0) parts.push_back(count_of(settings, "setting") + " changed");
+  return parts.empty() ? "no change" : listed(parts);
+}
+
+std::string describe_schedule(const Load& load, const Zone& file_zone) {
+  std::string text = load.timetable ? describe(load.timetable->schedule()) : "";
+  if (load.timetable && load.timetable->zone() != file_zone) text += " in " + load.timetable->zone().name();
+  if (!load.after.empty()) text += (text.empty() ? "after " : ", after ") + upstreams_of(load);
+  return text;
+}
+
+}  // namespace freshet

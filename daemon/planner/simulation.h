@@ -1,0 +1,73 @@
+// The planner on a clock that jumps, with the control tables in memory.
+//
+// What `start`, `skip` and `finish` do to a state here, the control schema's functions do in Postgres.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "planner/agenda.h"
+
+namespace freshet {
+
+// Stands in for the workers, and hears what happens.
+class World {
+ public:
+  World() = default;
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+  virtual ~World() = default;
+
+  // Returns how long the run takes.
+  virtual Duration start(const Load& load, const Run& run) = 0;
+  virtual Outcome finish(const LoadName& load) = 0;
+  virtual void miss(const LoadName& load, Instant slot) = 0;
+  virtual void decided(const Load& /*load*/, const Standing& /*standing*/, const Decision& /*decision*/) {}
+};
+
+class Simulation {
+ public:
+  // It has no loads until a contract is deployed.
+  Simulation(World& world, Instant now) : world_{world}, moment_{now, now} {}
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+
+  // Every load counts as having a valid load file.
+  void deploy(Contract contract);
+  // For what an operator does by hand.
+  LoadState& change(const LoadName& load);
+  QueueId new_queue_id() { return QueueId{next_id_++}; }
+  void backfill(const LoadName& load, std::vector<Instant> slots);
+
+  // Time moves only to the instants that the planner asks for, as a daemon's does.
+  void run_until(Instant end);
+  // Runs end meanwhile, and none starts.
+  void stay_down_until(Instant end);
+
+  [[nodiscard]] const Contract& contract() const { return contract_; }
+  [[nodiscard]] const LoadStates& states() const { return states_; }
+  [[nodiscard]] const Agenda& agenda() const { return agenda_.value(); }
+  [[nodiscard]] Moment moment() const { return moment_; }
+
+ private:
+  void advance(Instant end, bool dispatching);
+  std::optional<Instant> dispatch();
+  void start(const Load& load, const Start& start);
+  void skip(const LoadName& load, const Skip& skip);
+  void finish(const LoadName& load);
+  void queue_next_backfill_slot(const LoadName& load);
+  void record_landing(const LoadName& load, LoadState& state);
+
+  World& world_;
+  Moment moment_;
+  Contract contract_;
+  LoadStates states_;
+  std::optional<Agenda> agenda_;
+  std::multimap<LoadName, LoadName> followers_;
+  std::map<LoadName, std::vector<Instant>> later_backfill_slots_;  // Newest first.
+  std::set<std::pair<Instant, LoadName>> endings_;
+  std::int64_t next_id_ = 1;
+};
+
+}  // namespace freshet

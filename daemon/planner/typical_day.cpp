@@ -1,0 +1,100 @@
+#include "planner/typical_day.h"
+
+#include <algorithm>
+
+namespace freshet {
+namespace {
+
+using std::chrono::seconds;
+
+seconds run_length(const Load& load) { return std::chrono::ceil<seconds>(load.expected); }
+
+}  // namespace
+
+TimeOfDay on_the_clock(TimeOfDay time) { return (time % 24h + 24h) % 24h; }
+
+TypicalDay::TypicalDay(const Contract& contract, Instant today) : contract_{contract}, demand_{contract} {
+  for (const LoadName& name : contract.upstreams_first) {
+    const Load& load = contract.at(name);
+    if (load.disabled) continue;
+    Shape& shape = shapes_[&load];
+    find_sources(load, shape);
+    if (!load.timetable) {
+      for (const auto& [source, lag] : shape.sources)
+        shapes_.at(&contract.at(source)).followers.emplace_back(&load, lag);
+      continue;
+    }
+    scheduled_.push_back(&load);
+    shape.recurrence = recurrence_of(load.timetable->schedule());
+    if (const Zone& zone = load.timetable->zone(); zone != contract.zone)
+      shape.zone_shift = seconds{contract.zone.local(today) - zone.local(today)};
+    for (const TimeOfDay slot : slots(load)) shape.delays[on_the_clock(slot)] = start(load, slot) - slot;
+  }
+}
+
+void TypicalDay::find_sources(const Load& load, Shape& shape) const {
+  const auto add = [&shape](const LoadName& source, seconds lag) {
+    shape.sources[source] = std::max(shape.sources[source], lag);
+  };
+  for (const LoadName& name : load.after) {
+    const Load& upstream = contract_.at(name);
+    if (upstream.disabled) continue;
+    if (upstream.timetable) {
+      add(name, run_length(upstream));
+    } else {
+      for (const auto& [source, lag] : sources(upstream)) add(source, lag + run_length(upstream));
+    }
+  }
+}
+
+std::vector<TimeOfDay> TypicalDay::slots(const Load& load) const {
+  std::vector<TimeOfDay> times = times_of(load.timetable.value().schedule());
+  const seconds shift = shapes_.at(&load).zone_shift;
+  for (TimeOfDay& time : times) time += shift;
+  return times;
+}
+
+seconds TypicalDay::length(const Load& load) const {
+  seconds longest = run_length(load);
+  for (const auto& [follower, lag] : shapes_.at(&load).followers)
+    longest = std::max(longest, lag + run_length(*follower));
+  return longest;
+}
+
+TimeOfDay TypicalDay::start(const Load& load, TimeOfDay slot) const {
+  TimeOfDay start = slot;
+  for (const auto& [source, lag] : sources(load)) {
+    const auto& delays = shapes_.at(&contract_.at(source)).delays;
+    const auto after = delays.upper_bound(on_the_clock(slot));
+    const auto& [its_slot, its_delay] = *std::prev(after == delays.begin() ? delays.end() : after);
+    start = std::max(start, slot - on_the_clock(slot - its_slot) + its_delay + lag);
+  }
+  return start;
+}
+
+bool TypicalDay::has_room(const Load& load, TimeOfDay start) const {
+  const Shape& shape = shapes_.at(&load);
+  return demand_.has_room(load, shape.recurrence, start) &&
+         std::ranges::all_of(shape.followers, [&](const auto& follower) {
+           return demand_.has_room(*follower.first, shape.recurrence, start + follower.second);
+         });
+}
+
+void TypicalDay::book(const Load& load, TimeOfDay old_slot, TimeOfDay slot) {
+  Shape& shape = shapes_.at(&load);
+  const TimeOfDay begins = start(load, slot);
+  shape.delays.erase(on_the_clock(old_slot));
+  shape.delays[on_the_clock(slot)] = begins - slot;
+  demand_.add(load, shape.recurrence, begins);
+  for (const auto& [follower, lag] : shape.followers) demand_.add(*follower, shape.recurrence, begins + lag);
+}
+
+std::vector<Peak> find_peaks(const Contract& contract, Instant today) {
+  TypicalDay day{contract, today};
+  for (const Load* load : day.scheduled()) {
+    for (const TimeOfDay slot : day.slots(*load)) day.book(*load, slot, slot);
+  }
+  return day.demand().peaks();
+}
+
+}  // namespace freshet

@@ -1,0 +1,21 @@
+"""The typical fault: many loads at 02:00 behind a gateway that takes few."""
+
+
+def write_stampede(folder, loads=200, places=5):
+    text = f"""# Owned by operations.
+timezone: America/Mexico_City
+max_concurrent: {max(16, places)}
+pools:
+  gateway: {places} # It refuses any more connections.
+defaults:
+  expected_minutes: 10
+  pools: [gateway]
+  freshness: {{grace_minutes: 90}}
+
+loads:
+"""
+    for number in range(1, loads + 1):
+        text += f"  - domain: ERP\n    source: Table{number:03}\n"
+        text += '    schedule: {type: daily, local_time: "02:00"}\n'
+        (folder / f"ERP_Table{number:03}.yml").write_text("command: [./extract.sh]\n")
+    (folder / "_Scheduler.yml").write_text(text)
