@@ -57,6 +57,7 @@ create table freshet.daemons (
     id          bigint primary key,
     host        text not null,
     config_path text not null,
+    started_at  timestamptz not null default now(),
     last_tick   timestamptz not null,
     awake_since timestamptz not null,  -- Since when some daemon has dispatched without a break.
     held        text not null,         -- Why this daemon starts nothing; empty if it does.

@@ -192,12 +192,18 @@ groups:
           runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/clock-skew.md'
 
       # Goes to nobody. When an outage ends, its loads are still stale, and this holds their pages back while
-      # they catch up.
+      # they catch up. The second half is for an outage that took the monitor, or Prometheus itself, with it; it
+      # does not apply to a daemon that keeps coming and going.
       - alert: FreshetCatchingUp
         expr: |
           max by (installation) (max_over_time(ALERTS{
             alertname=~"FreshetMasterDown|FreshetDatabaseDown|FreshetClockSkew", alertstate="firing", severity="critical"
           }[15m]))
+          or clamp_max(count by (installation) (
+            time() - freshet_master_recovered_timestamp_seconds < 15 * 60
+            and freshet_master_recovered_timestamp_seconds > 0
+            unless changes(freshet_master_recovered_timestamp_seconds[1h]) > 2
+          ), 1)
         labels: {severity: none}
         annotations:
           summary: freshet has had an outage in the last 15 minutes

@@ -272,3 +272,17 @@ tests:
           - {labels: '{alertname="FreshetClockSkew", severity="warning"}', value: 1}
           - {labels: '{alertname="FreshetClockSkew", severity="critical"}', value: 1}
           - {labels: '{alertname="FreshetCatchingUp", severity="none"}', value: 1}
+
+  - name: after the whole host was down, loads get 15 minutes to catch up, unless the daemon keeps falling over
+    interval: 1m
+    input_series:
+      - {series: 'freshet_master_recovered_timestamp_seconds{installation="rebooted"}', values: 0x4 _x55 3660x30}
+      - {series: 'freshet_master_recovered_timestamp_seconds{installation="flapping"}', values: 0+60x90}
+      - {series: 'freshet_master_recovered_timestamp_seconds{installation="new"}', values: 0x90}
+    promql_expr_test:
+      - expr: ALERTS{alertname="FreshetCatchingUp"}
+        eval_time: 65m
+        exp_samples:
+          - labels: 'ALERTS{alertname="FreshetCatchingUp", alertstate="firing", installation="rebooted", severity="none"}'
+            value: 1
+      - {expr: 'ALERTS{alertname="FreshetCatchingUp"}', eval_time: 80m, exp_samples: []}

@@ -19,8 +19,8 @@ std::string remedy_for(const DatabaseAddress& address, const std::string& error)
     return postgres.how_to_start() + "; if the daemon uses another, give its --database or --state-dir";
   }
   if (error.find("password") != std::string::npos)
-    return "put the right password in /etc/freshet/credentials/database-password or --password-file, and "
-           "restart";
+    return "put the right password in /etc/freshet/credentials/database-password or --password-file, with no "
+           "space after it, and restart";
   return "check FRESHET_DATABASE, that the server is up, and that its pg_hba.conf lets this host in";
 }
 

@@ -104,6 +104,10 @@ void check_host(const DatabaseAddress& address, Findings& findings) {
 
 void check_secret_files(const HostSettings& host, Findings& findings) {
   const fs::path& environment = host.environment_file.path;
+  if (host.environment_file.has_export)
+    findings.push_back({"settings", failed,
+                        environment.string() + " has a line that starts with export, which sets nothing",
+                        "write NAME=value"});
   for (const fs::path& path :
        {environment, environment.parent_path() / "credentials", fs::path{host.password_file}}) {
     std::error_code absent;

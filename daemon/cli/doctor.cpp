@@ -6,6 +6,7 @@
 #include "cli/checkup.h"
 #include "cli/command.h"
 #include "cli/json_list.h"
+#include "cli/server_flags.h"
 
 namespace freshet::cli {
 namespace {
@@ -41,21 +42,35 @@ class Doctor final : public Command {
             "  freshet doctor --config config/ --json"};
   }
 
-  void declare(Flags& flags) override { flags.json(json_); }
+  void declare(Flags& flags) override {
+    server_flags_.declare(flags);
+    flags.json(json_);
+  }
 
   Exit run(const HostSettings& host) override {
     Findings findings;
     check_secret_files(host, findings);
-    const DatabaseAddress address = host.address_as_service_user();
-    check_database(address, findings);
-    check_host(address, findings);
-    check_loads(host, findings);
+    const char* remedy = "mend that flag, or its variable in /etc/freshet/environment";
+    try {
+      server_flags_.check();
+    } catch (const std::exception& error) {
+      findings.push_back({"settings", Finding::Verdict::failed, error.what(), remedy});
+    }
+    try {
+      const DatabaseAddress address = host.address_as_service_user();
+      check_database(address, findings);
+      check_host(address, findings);
+      check_loads(host, findings);
+    } catch (const std::exception& error) {
+      findings.push_back({"settings", Finding::Verdict::failed, error.what(), remedy});
+    }
     json_ ? print_json(findings) : print_text(findings);
     return std::ranges::count(findings, Finding::Verdict::failed, &Finding::verdict) > 0 ? Exit::no
                                                                                          : Exit::ok;
   }
 
  private:
+  ServerFlags server_flags_;
   bool json_ = false;
 };
 

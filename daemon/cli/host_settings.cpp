@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "contract/spelling.h"
 #include "os/environment_file.h"
 
 namespace freshet::cli {
@@ -41,21 +42,26 @@ EnvironmentFile load_environment_file() {
   EnvironmentFile file{environment_variable("FRESHET_ENVIRONMENT_FILE").value_or("/etc/freshet/environment")};
   std::error_code error;
   const fs::file_type type = fs::status(file.path, error).type();
-  if (type == fs::file_type::not_found || type == fs::file_type::character) return file;
+  const bool named = environment_variable("FRESHET_ENVIRONMENT_FILE").has_value();
+  if ((type == fs::file_type::not_found && !named) || type == fs::file_type::character) return file;
   try {
     const std::string text = read_secret_file(file.path, longest_environment_file);
     for (const auto& [name, value] : parse_environment_file(text)) {
       ::setenv(name.c_str(), value.c_str(), 0);
       if (name == "FRESHET_DATABASE") file.database = value;
     }
+    file.has_export = ("\n" + text).find("\nexport ") != std::string::npos;
   } catch (const std::runtime_error& unreadable) {
     file.problem = unreadable.what();
+    file.closed = ::access(file.path.c_str(), R_OK) != 0 && errno == EACCES;
   }
   return file;
 }
 
 DatabaseAddress HostSettings::address() const {
-  if (!environment_file.problem.empty() && database.empty() && state_dir.empty()) {
+  if (!environment_file.problem.empty() && !environment_file.closed)
+    throw std::runtime_error{environment_file.problem};
+  if (environment_file.closed && database.empty() && state_dir.empty()) {
     throw std::runtime_error{
         environment_file.problem +
         "; it says where this host's database is, so use sudo, or give --database or --state-dir"};
@@ -82,7 +88,7 @@ DatabaseAddress HostSettings::address_as_service_user() const {
 std::string read_credential(const std::string& file, const std::string& name) {
   if (!file.empty()) {
     std::string secret = read_secret_file(file, longest_credential);
-    if (secret.empty()) throw std::invalid_argument{file + " is empty; it should hold the " + name};
+    if (trim(secret).empty()) throw std::invalid_argument{file + " is empty; it should hold the " + name};
     return secret;
   }
   const auto folder = environment_variable("CREDENTIALS_DIRECTORY");

@@ -13,8 +13,10 @@ namespace freshet::cli {
 // and makes no second lock table.
 struct EnvironmentFile {
   fs::path path;
-  std::string database;  // What it sets FRESHET_DATABASE to.
-  std::string problem;   // Why it cannot be read, where it exists.
+  std::string database;     // What it sets FRESHET_DATABASE to.
+  std::string problem;      // Why it cannot be read, where it should exist.
+  bool closed = false;      // It is only that this user may not.
+  bool has_export = false;  // systemd passes over such a line.
 };
 
 // Sets those of the file's variables that are not set already.

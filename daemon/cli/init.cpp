@@ -147,7 +147,9 @@ class Init final : public Command {
         read_up_to(crontab_ == "-" ? duplicate(0) : open_file(crontab_, O_RDONLY), limit + 1);
     if (bytes.size() > limit)
       throw std::runtime_error{fmt::format("{} is over the limit of {} bytes", crontab_, limit)};
-    const SourceFile file = decode_source(crontab_, bytes);
+    // An old comment in Latin-1 is no reason to refuse the jobs.
+    const SourceFile file =
+        decode_source(crontab_, bytes.find('\0') == std::string::npos ? as_text(bytes) : bytes);
     if (file.unreadable)
       throw std::runtime_error{headline(*file.unreadable) + "; " + file.unreadable->suggestion};
     return convert_crontab(
@@ -161,7 +163,8 @@ class Init final : public Command {
     fmt::print(
         "Unlike cron, freshet retries a job that fails, stops one after timeout_minutes, and starts it in "
         "the config\n"
-        "folder and not in the home folder; workdir: in a load file changes that.\n");
+        "folder and not in the home folder; workdir: in a load file changes that.\n"
+        "Secrets are told by their looks alone: read the load files before you commit them.\n");
   }
 
   std::string folder_;

@@ -34,7 +34,9 @@ std::string describe(const Shortfall& shortfall, Window window) {
                   format_time_of_day(window.end), format_duration(shortfall.work),
                   count_of(shortfall.left_over.size(), "run"), shortfall.left_over.front().text());
   if (!shortfall.end_needed)
-    return text + ", and no later end would make room; raise the pool, or unpin a load";
+    return text +
+           ". No later end would help: the pool is too full all day, or the load is held by its weekday, its "
+           "other times or a downstream. Raise the pool, or pin that load so that the rest can move";
   const TimeOfDay end = std::max<TimeOfDay>(*shortfall.end_needed, window.end + 1min);
   return text + fmt::format(". It is {} too short: try --window {}-{}, or raise the pool",
                             format_duration(end - window.end), start, format_time_of_day(end));
@@ -56,6 +58,37 @@ void verify(Sources sources, const std::string& text, const Contract& intended) 
                       "out in its own entry",
                       name.text())};
   }
+}
+
+// A load with no schedule runs whenever none of its upstreams is running, and spreading them makes such gaps.
+void warn_of_extra_runs(const Contract& before, const Contract& after, Instant now) {
+  const auto joins = [](const auto& entry) {
+    return !entry.second.timetable && entry.second.after.size() > 1;
+  };
+  if (std::ranges::none_of(before.loads, joins)) return;
+  std::map<LoadName, int> gained;
+  for (const auto& [contract, weight] : {std::pair{&before, -1}, {&after, 1}}) {
+    for (const ForecastRun& run : make_forecast(*contract, now, now + 7 * 24h).runs)
+      gained[run.load->name] += weight;
+  }
+  for (const auto& entry : before.loads) {
+    if (!joins(entry) || gained[entry.first] <= 0) continue;
+    spdlog::warn(
+        "{} will run {} more a week, between its upstreams; with a schedule of its own, it waits for all of "
+        "them",
+        entry.first.text(), count_of(static_cast<std::size_t>(gained[entry.first]), "time"));
+  }
+}
+
+void warn_of_shared_times(const Forecast& week, const std::set<LoadName>& out_of_reach) {
+  const auto waits = std::ranges::find_if(week.runs, [&](const ForecastRun& run) {
+    return run.start > run.ready && run.load->timetable &&
+           listed_times(run.load->timetable->schedule()) != nullptr && out_of_reach.contains(run.load->name);
+  });
+  if (waits != week.runs.end())
+    spdlog::warn(
+        "{} waits, and is not moved, as others refer to its time; write its schedule out in its own entry",
+        waits->load->name.text());
 }
 
 // As Git would name it from here.
@@ -99,6 +132,7 @@ class Stagger final : public Command {
     const Instant now = host_now();
     const auto [moves, shortfall] = stagger(contract, window, editor.out_of_reach(), now);
     if (shortfall) throw std::runtime_error{describe(*shortfall, window)};
+    const Contract original = contract;
     for (const auto& [name, times] : moves) {
       move_times(contract.loads.at(name), times);
       editor.move(contract.at(name), times);
@@ -118,8 +152,10 @@ class Stagger final : public Command {
                  moves.empty() ? "nothing to move"
                                : (write_ ? "moved " : "--write would move ") + count_of(moves.size(), "load"),
                  durations, verdict_on(week));
+    if (!moves.empty()) warn_of_extra_runs(original, contract, now);
+    warn_of_shared_times(week, editor.out_of_reach());
     if (week.breaches.empty()) return Exit::ok;
-    spdlog::warn("no move within this window keeps the promise of {}; `freshet forecast --days 7` shows why",
+    spdlog::warn("the promise of {} still breaks; `freshet forecast --days 7` shows why",
                  week.breaches.front().load->name.text());
     return Exit::no;
   }

@@ -18,7 +18,7 @@ bool holds_credentials(const std::string& url) {
   const std::size_t scheme = url.find("://");
   if (scheme == std::string::npos) return false;
   const std::string authority = url.substr(scheme + 3, url.find('/', scheme + 3) - scheme - 3);
-  return holds_literal_password(url) ||
+  return holds_literal_password(url) || url.find('?') != std::string::npos ||
          (lower_case(url).starts_with("http") && authority.find('@') != std::string::npos);
 }
 
@@ -64,7 +64,8 @@ class Sync final : public Command {
       throw std::invalid_argument{"which repository? Give --repository, or set FRESHET_GIT_URL"};
     if (holds_credentials(url_)) {
       throw std::invalid_argument{
-          "--repository (FRESHET_GIT_URL) has a user or a password in it; leave them out, and "
+          "--repository (FRESHET_GIT_URL) has a user or a password in it, or a query that may hold one; "
+          "leave them out, and "
           "use an SSH key or Git's credential store"};
     }
     // Through a file in it, so that "", "." and "config/" come out with no dot or slash at the end.

@@ -81,6 +81,9 @@ struct Load {
   std::string description;
   std::string runbook;  // A URL. Either file may give it, and the load file's comes first.
   std::vector<std::string> tags;
+
+  // How long a usual run holds its places.
+  [[nodiscard]] Duration usual_stay() const { return std::min(expected, timeout); }
 };
 
 struct Retention {

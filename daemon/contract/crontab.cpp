@@ -12,6 +12,7 @@
 #include "contract/secrets.h"
 #include "contract/spelling.h"
 #include "contract/yaml_text.h"
+#include "os/process.h"
 #include "schedule/cron.h"
 
 namespace freshet {
@@ -71,6 +72,30 @@ std::string name_for(std::string_view command) {
   return name.empty() ? "job" : name;
 }
 
+// Wider than what `validate` refuses. A job that is left out by mistake costs a minute; a password in Git,
+// more.
+bool may_hold_a_secret(const std::string& text) {
+  const std::string lowered = lower_case(text);
+  const auto literal_after = [&lowered](std::string_view mark, std::string_view needs) {
+    const std::size_t at = lowered.find(mark);
+    const std::string word =
+        at == npos ? ""
+                   : lowered.substr(at + mark.size(), lowered.find(' ', at + mark.size()) - at - mark.size());
+    return !word.empty() && word.find('$') == npos && word.find(needs) != npos;
+  };
+  const bool is_mysql = lowered.find("mysql") != npos || lowered.find("mariadb") != npos;
+  return holds_literal_password(text) || (is_mysql && text.find(" -p") != npos && literal_after(" -p", "")) ||
+         literal_after(" -u ", ":") || literal_after(" --user ", ":") || literal_after("bearer ", "") ||
+         literal_after("authorization: basic ", "") || literal_after("sshpass -p ", "") ||
+         literal_after("token=", "") || literal_after("://hooks.", "");
+}
+
+bool names_a_user(std::string_view command) {
+  const std::string word{take_word(command)};
+  return !command.empty() && find_account(word) &&
+         !find_program(word, "/usr/local/bin:/usr/bin:/bin:/usr/sbin", "/");
+}
+
 class Converter {
  public:
   explicit Converter(CrontabKind kind) : kind_{kind} {}
@@ -80,6 +105,7 @@ class Converter {
     std::string comment = std::exchange(comment_, "");
     if (line.starts_with('#')) comment_ = trim(line.substr(1));
     if (line.empty() || line.starts_with('#')) return;
+    if (line.find("\uFFFD") != npos) return leave_out("it is not UTF-8 text");
     const std::string_view name = trim(line.substr(0, line.find('=')));
     if (line.find('=') != npos && is_variable_name(name)) {
       set_variable(std::string{name}, trim(line.substr(line.find('=') + 1)));
@@ -106,9 +132,11 @@ class Converter {
         caution(
             fmt::format("CRON_TZ is {}, which is not a known time zone, so the file's is used", quote(text)));
     } else if (!text.empty() &&
-               ((names_a_credential(name) && !is_switch_or_count(text)) || holds_literal_password(text))) {
+               ((names_a_credential(name) && !is_switch_or_count(text)) || may_hold_a_secret(text))) {
       variables_[name] = "${env:" + name + "}";
-      caution(name + " looks like a secret, and is not copied; set it in freshet's own environment");
+      caution(name +
+              " looks like a secret, and is not copied; every job below it fails until you set it in "
+              "freshet's own environment, or take it out of that job's env");
     } else {
       variables_[name] = text;
     }
@@ -123,15 +151,19 @@ class Converter {
     if (!std::holds_alternative<Cron>(parsed))
       return leave_out("it does not start with a schedule that Vixie cron would take");
     const std::string user{kind_ == CrontabKind::system ? take_word(rest) : ""};
-    if (rest.starts_with("root ") || rest.starts_with("root\t"))
+    if (user.empty() && names_a_user(rest))
       return leave_out("it names a user, as a system's crontab does; give --system");
     const auto command = without_escapes(rest);
     if (!command)
       return leave_out(
           "it has a % with no backslash, after which cron feeds the rest to the command as input");
 
+    if (may_hold_a_secret(*command))
+      return leave_out(
+          "its command seems to hold a literal password or token; give that in env: as ${env:NAME}");
+
     // A comment that is a job, or the heading of the columns, says nothing of this one.
-    if (comment.find_first_of("*@") != npos || comment.starts_with("m h") || holds_literal_password(comment))
+    if (comment.find_first_of("*@") != npos || comment.starts_with("m h") || may_hold_a_secret(comment))
       comment.clear();
     const std::string text = load_file(*command, comment);
     if (const auto problem = first_problem(text)) return leave_out(*problem);

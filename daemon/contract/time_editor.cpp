@@ -70,7 +70,11 @@ TimeEditor::Site TimeEditor::find_site(const YamlNode& entry,
     return one_span(Way::extend_schedule_alias, find_alias(*schedule->key));
 
   const YamlNode::Entry* times = find_entry(*schedule->value, "local_time");
-  if (times == nullptr || !is_written_in(entry, *times->key)) return {};
+  if (times == nullptr) return {};
+  if (!is_written_in(entry, *times->key)) {
+    const Span start = span_at(schedule->value->position);
+    return lines_[start.line][start.column] == '&' ? Site{} : Site{Way::add_time, {start}};
+  }
   if (!is_written_in(entry, *times->value)) return one_span(Way::replace_time_alias, find_alias(*times->key));
   Site site{Way::overwrite};
   for (const YamlRef& time : times->value->items.empty() ? std::vector{times->value} : times->value->items) {
@@ -118,6 +122,11 @@ void TimeEditor::move(const Load& load, const std::map<TimeOfDay, TimeOfDay>& mo
   for (const Span span : spans) {
     if (way == Way::add_schedule) {
       add_schedule(span, schedule);
+    } else if (way == Way::add_time) {
+      const std::string key = "local_time: " + to_yaml(times_of(schedule));
+      const bool in_braces = lines_[span.line][span.column] == '{';
+      edits_[{span.line, span.column + (in_braces ? 1 : 0)}] =
+          key + (in_braces ? ", " : new_line(span.column));
     } else if (way == Way::replace_time_alias) {
       edits_[span] = to_yaml(times_of(schedule));
     } else if (way == Way::extend_schedule_alias) {
@@ -131,15 +140,18 @@ void TimeEditor::move(const Load& load, const std::map<TimeOfDay, TimeOfDay>& mo
 void TimeEditor::add_schedule(Span source, const Schedule& schedule) {
   const std::string& line = lines_[source.line];
   const std::string key = "schedule: " + to_yaml(schedule);
-  const std::string code = line.substr(0, std::min(line.find(" #"), line.find_first_of("\r\n")));
+  const std::string code = line.substr(0, line.find_first_of("#\r\n"));
   // Between braces, a comma or a brace is beside it. In a block, a name has neither.
   if (code.find_first_of("{,}") != npos) {
     edits_[source] = key + ", ";
     return;
   }
   const std::size_t end = std::min(line.find_first_of("\r\n"), line.size());
-  const std::string line_end = lines_.front().ends_with("\r\n") ? "\r\n" : "\n";
-  edits_[{source.line, end}] = line_end + std::string(source.column, ' ') + key;
+  edits_[{source.line, end}] = new_line(source.column) + key;
+}
+
+std::string TimeEditor::new_line(std::size_t indentation) const {
+  return (lines_.front().ends_with("\r\n") ? "\r\n" : "\n") + std::string(indentation, ' ');
 }
 
 std::vector<std::string> TimeEditor::edited_lines() const {

@@ -40,11 +40,11 @@ class TimeEditor {
     auto operator<=>(const Span&) const = default;
   };
 
-  enum class Way { none, overwrite, replace_time_alias, extend_schedule_alias, add_schedule };
+  enum class Way { none, overwrite, replace_time_alias, extend_schedule_alias, add_time, add_schedule };
 
   struct Site {
     Way way = Way::none;
-    std::vector<Span> spans;  // The times; the alias; or the key `source`.
+    std::vector<Span> spans;  // The times; the alias; the schedule's start; or the key `source`.
   };
 
   [[nodiscard]] Site find_site(const YamlNode& entry, const std::map<const YamlNode*, int>& uses) const;
@@ -54,6 +54,7 @@ class TimeEditor {
   [[nodiscard]] std::string text_of(Span span) const {
     return lines_[span.line].substr(span.column, span.length);
   }
+  [[nodiscard]] std::string new_line(std::size_t indentation) const;
   void add_schedule(Span source, const Schedule& schedule);
 
   std::vector<std::string> lines_;

@@ -32,11 +32,14 @@ Reading read_overview(Database& database) {
              (select count(*) from freshet.locks) as locks,
              daemons.*, sync.*
       from freshet.scheduler
-           left join (select host as sync_host, extract(epoch from in_step_at) as in_step_at, problem as sync_problem
-                      from freshet.syncs order by problem = '', in_step_at limit 1) as sync on true,
+           left join (select host as sync_host, extract(epoch from min(in_step_at) over ()) as in_step_at,
+                        case when problem = '' and in_step_at < now() - interval '10 minutes'
+                             then 'it has not tried for over 10 minutes' else problem end as sync_problem
+                 from freshet.syncs order by problem = '', syncs.in_step_at limit 1) as sync on true,
            (select extract(epoch from max(last_tick)) as last_tick,
                    extract(epoch from max(awake_since) filter (where alive and held = '')) as awake_since,
-                   max(held) filter (where alive) as held
+                   max(held) filter (where alive) as held,
+                   extract(epoch from case when max(awake_since) > min(started_at) then max(awake_since) end) as recovered_at
             from (select *, not stopped and last_tick > now() - $1::interval as alive
                   from freshet.daemons) as all_daemons) as daemons)",
                                    daemon_presumed_dead_after);
@@ -54,6 +57,7 @@ Reading read_overview(Database& database) {
                        .dispatch_lag = row.get<Duration>("dispatch_lag"),
                        .last_tick = row.maybe<Instant>("last_tick"),
                        .awake_since = row.maybe<Instant>("awake_since"),
+                       .recovered_at = row.maybe<Instant>("recovered_at"),
                        .held = row.maybe<std::string>("held").value_or("")},
           .database_time = now,
           .read_at = BootClock::now(),

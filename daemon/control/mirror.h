@@ -33,9 +33,10 @@ struct Overview {
   std::int64_t zombie_locks = 0;
   Duration dispatch_lag{};
 
-  std::optional<Instant> last_tick;    // Of any daemon.
-  std::optional<Instant> awake_since;  // Nothing if no daemon is dispatching.
-  std::string held;                    // Why a live daemon starts nothing, if one says so.
+  std::optional<Instant> last_tick;     // Of any daemon.
+  std::optional<Instant> awake_since;   // Nothing if no daemon is dispatching.
+  std::optional<Instant> recovered_at;  // When the last break in dispatching ended. A first start is none.
+  std::string held;                     // Why a live daemon starts nothing, if one says so.
 };
 
 class Mirror {

@@ -22,7 +22,8 @@ std::string Checkouts::fetch(const std::string& url, const std::string& branch) 
   git(folder_, {"init", "--quiet", "--bare", repository_});
   // Left by a Git that was killed. Nothing else is at work here.
   for (const char* lock : {"shallow.lock", "refs/synced.lock"}) fs::remove(repository_ / lock);
-  const std::string source = fs::exists(url) ? fs::absolute(url).string() : url;
+  std::error_code closed_folder;
+  const std::string source = fs::exists(url, closed_folder) ? fs::absolute(url).string() : url;
   git(repository_, {"-c", "gc.autoDetach=false", "fetch", "--quiet", "--depth=1", "--no-tags", "--", source,
                     "+" + branch + ":refs/synced"});
   return std::string{trim(git(repository_, {"rev-parse", "--verify", "refs/synced^{commit}"}))};
@@ -37,6 +38,11 @@ fs::path Checkouts::add(const std::string& commit) const {
 }
 
 void Checkouts::remove(const fs::path& checkout) const {
+  // A load may have left folders that are read-only, as some package caches are.
+  for (const auto& entry : fs::recursive_directory_iterator{checkout}) {
+    if (fs::is_directory(entry.symlink_status()))
+      fs::permissions(entry, fs::perms::owner_all, fs::perm_options::add);
+  }
   fs::remove_all(checkout);
   git(repository_, {"worktree", "prune"});
 }

@@ -1,6 +1,7 @@
 #include "master/sync.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 
@@ -67,7 +68,11 @@ std::string follow_git(Database& database, const Checkouts& checkouts, const fs:
 
   Mirror mirror;
   mirror.refresh(database);
-  checkouts.prune(link, oldest_in_use(mirror) - checkouts_kept);
+  try {
+    checkouts.prune(link, oldest_in_use(mirror) - checkouts_kept);
+  } catch (const std::runtime_error& error) {
+    spdlog::warn("an old checkout stays: {}", error.what());
+  }
   if (!mirror.config() || mirror.overview().commit != commit) {
     throw std::runtime_error{
         fmt::format("the active config is not commit {:.12}: another folder has been published since; "

@@ -78,6 +78,9 @@ void add_master(Exposition& out, const Overview& overview) {
       .add(timestamp(overview.last_tick));
   out.family("freshet_master_dispatching", "1 while some daemon is alive, and starts what is due.")
       .add(flag(overview.awake_since.has_value()));
+  out.family("freshet_master_recovered_timestamp_seconds",
+             "When the last outage of every daemon ended; 0 if there has been none.")
+      .add(timestamp(overview.recovered_at));
   out.family("freshet_dispatch_held", "1 while a daemon starts nothing because it does not trust the clock.")
       .add(flag(!overview.held.empty()));
   out.family("freshet_dispatch_lag_seconds", "How long after it was due the latest run started.")

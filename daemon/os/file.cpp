@@ -99,7 +99,9 @@ std::string read_secret_file(const fs::path& path, std::size_t limit) {
   if (secret.find('\0') != std::string::npos)
     throw std::runtime_error{path.string() + " holds a NUL byte; save it as UTF-8 text"};
   if (secret.starts_with(byte_order_mark)) secret.erase(0, byte_order_mark.size());
-  return secret.erase(secret.find_last_not_of("\r\n") + 1);
+  // Spaces on its own last line may be part of it.
+  const std::size_t last_line_end = secret.find_first_of("\r\n", secret.find_last_not_of(" \t\r\n") + 1);
+  return secret.substr(0, last_line_end);
 }
 
 void lock_file(const Descriptor& file) {

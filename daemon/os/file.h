@@ -33,7 +33,8 @@ void write_public_file(const fs::path& path, std::string_view bytes, int flags);
 // A file with no name, read from its start. Unlike a pipe it has no capacity, so neither end can block.
 Descriptor memory_file(std::string_view bytes);
 
-// A password or a token: without the byte order mark and the final line ends that editors and `echo` add.
+// A password or a token: without the byte order mark and the final line ends and blank lines that editors and
+// `echo` add.
 std::string read_secret_file(const fs::path& path, std::size_t limit);
 
 // Takes an exclusive flock(2). It lasts until every copy of the descriptor is closed, in any process.

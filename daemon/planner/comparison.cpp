@@ -8,6 +8,7 @@
 #include <set>
 
 #include "contract/spelling.h"
+#include "contract/yaml_text.h"
 #include "schedule/wording.h"
 
 namespace freshet {
@@ -52,8 +53,11 @@ Settings settings_of(const Contract& contract) {
 void add_settings(const Command& command, Settings& settings) {
   const bool for_the_shell =
       command.arguments.size() == 3 && command.arguments[0] == "/bin/sh" && command.arguments[1] == "-c";
-  settings.emplace("command",
-                   for_the_shell ? command.arguments[2] : fmt::format("[{}]", listed(command.arguments)));
+  std::vector<std::string> arguments = command.arguments;
+  for (std::string& argument : arguments) {
+    if (argument.empty() || argument.find_first_of(" ,'") != std::string::npos) argument = to_yaml(argument);
+  }
+  settings.emplace("command", for_the_shell ? command.arguments[2] : fmt::format("[{}]", listed(arguments)));
   settings.emplace("workdir", command.workdir);
   for (const auto& [name, value] : command.environment) settings.emplace("env." + name, as_written(value));
 }
@@ -100,6 +104,23 @@ bool runs_alike(const Load& before, const Load& after) {
     return false;
   return !before.timetable || (before.timetable->schedule() == after.timetable->schedule() &&
                                before.timetable->zone() == after.timetable->zone());
+}
+
+constexpr Duration never = Duration::max();
+
+// A follower runs as often as its most frequent upstream. A scheduled load waits for every one of its own.
+std::map<LoadName, Duration> longest_gaps(const Contract& contract) {
+  std::map<LoadName, Duration> gaps;
+  for (const LoadName& name : contract.upstreams_first) {
+    const Load& load = contract.at(name);
+    Duration gap = load.timetable ? longest_step(load.timetable->schedule()) : never;
+    for (const LoadName& upstream : load.after) {
+      if (!load.timetable) gap = std::min(gap, gaps.at(upstream));
+      if (load.timetable && contract.at(upstream).disabled) gap = never;
+    }
+    gaps.emplace(name, load.disabled ? never : gap);
+  }
+  return gaps;
 }
 
 class Comparer {
@@ -168,16 +189,20 @@ class Comparer {
     note(kind(new_age.value_or(Duration::max()) > old_age.value_or(Duration::max())), after.name,
          "max_age_hours", in(1h, old_age), in(1h, new_age));
 
-    if (!in_force || !before.timetable || !after.timetable || runs_alike(before, after)) return;
-    const auto old_step = longest_step(before.timetable->schedule());
-    const auto new_step = longest_step(after.timetable->schedule());
-    if (new_step > old_step)
-      note(Kind::weakened, after.name, "longest gap between slots", format_duration(old_step),
-           format_duration(new_step));
+    if (!in_force) return;
+    const auto old_gap = gaps_before_.at(before.name);
+    const auto new_gap = gaps_after_.at(after.name);
+    const auto text = [](Duration gap) {
+      return gap == never ? "it never runs, as an upstream is disabled" : format_duration(gap);
+    };
+    if (new_gap > old_gap)
+      note(Kind::weakened, after.name, "longest gap between slots", text(old_gap), text(new_gap));
   }
 
   const Contract& before_;
   const Contract& after_;
+  std::map<LoadName, Duration> gaps_before_ = longest_gaps(before_);
+  std::map<LoadName, Duration> gaps_after_ = longest_gaps(after_);
   std::vector<Difference> found_;
 };
 
@@ -192,7 +217,13 @@ std::string describe(const Difference& difference) {
   const auto& [kind, load, setting, before, after] = difference;
   if (kind == Kind::added || kind == Kind::disabled) return abridge(after);
   if (kind == Kind::removed || kind == Kind::enabled) return "was: " + abridge(before);
-  const auto shown = [](const std::string& value) { return value.empty() ? "none" : abridge(value); };
+  // Of two long values, the part that differs. It starts at a word, and so at a whole character.
+  const auto same = static_cast<std::size_t>(std::ranges::mismatch(before, after).in1 - before.begin());
+  const std::size_t space = same > 100 ? before.substr(0, same).find(' ', same - 60) : std::string::npos;
+  const auto shown = [space](const std::string& value) {
+    if (value.empty()) return std::string{"none"};
+    return space == std::string::npos ? abridge(value) : "..." + abridge(value.substr(space));
+  };
   return fmt::format("{}{} -> {}", setting.empty() ? "" : setting + ": ", shown(before), shown(after));
 }
 

@@ -87,9 +87,9 @@ bool Demand::for_each_cell(const Load& load, const Recurrence& recurrence, TimeO
   const Duration whole_cycle = lengths[cycle] * 24h;
   const Duration begin = start % whole_cycle + whole_cycle;  // No longer negative.
   const auto first = std::chrono::floor<std::chrono::minutes>(begin).count();
-  const auto end =
-      std::chrono::ceil<std::chrono::minutes>(begin + std::clamp<Duration>(load.expected, 1us, whole_cycle))
-          .count();
+  const auto end = std::chrono::ceil<std::chrono::minutes>(
+                       begin + std::clamp<Duration>(load.usual_stay(), 1us, whole_cycle))
+                       .count();
   for (const int day : recurrence.days) {
     for (auto minute = static_cast<std::size_t>(first); minute < static_cast<std::size_t>(end); ++minute) {
       const std::size_t row =

@@ -55,7 +55,7 @@ class Forecaster final : public World {
           fmt::format("that is more than the limit of {} runs to play; forecast fewer days", most_runs)};
     }
     const Instant ready = std::exchange(watches_[&load].ready, std::nullopt).value_or(now());
-    const Duration length = std::min(load.expected, load.timeout);
+    const Duration length = load.usual_stay();
     forecast_.runs.push_back({&contract_.at(load.name), run.slot, ready, now(), now() + length});
     return length;
   }

@@ -49,7 +49,7 @@ class Finder {
   void add(const Load& load, bool may_move) {
     // A load of every hour takes what has landed, whenever that was.
     const Schedule& schedule = load.timetable.value().schedule();
-    if (std::holds_alternative<Intraday>(schedule) || runs_on_both_passes(schedule)) return;
+    if (runs_on_both_passes(schedule)) return;
     const std::vector<TimeOfDay> times = day_.slots(load);
     for (std::size_t index = 0; index < times.size(); ++index) {
       Movable movable{&load, window_.locate(times[index]), window_.start,

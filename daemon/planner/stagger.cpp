@@ -54,7 +54,7 @@ class Arrangement {
       const Movable& one = movable_[place];
       if (!placed_[place]) {
         shortfall.left_over.push_back(one.load->name);
-        shortfall.work += one.load->expected;
+        shortfall.work += one.load->usual_stay();
       } else if (*placed_[place] != one.time) {
         staggered.moves[one.load->name][on_the_clock(one.time)] = on_the_clock(*placed_[place]);
       }
@@ -76,7 +76,7 @@ class Arrangement {
     for (const Movable& one : movable_) movable.emplace(one.load, on_the_clock(one.time));
     for (const Load* load : day_.scheduled()) {
       for (const TimeOfDay slot : day_.slots(*load)) {
-        if (!movable.contains({load, slot})) day_.book(*load, slot, slot);
+        if (!movable.contains({load, slot})) day_.book(*load, slot, slot, TypicalDay::WhenFull::queue);
       }
     }
   }
@@ -91,7 +91,9 @@ class Arrangement {
     for (const auto& [depth, rank, place] : order) {
       const Movable& one = movable_[place];
       placed_[place] = choose(place);
-      if (placed_[place]) day_.book(*one.load, on_the_clock(one.time), on_the_clock(*placed_[place]));
+      if (placed_[place])
+        day_.book(*one.load, on_the_clock(one.time), on_the_clock(*placed_[place]),
+                  TypicalDay::WhenFull::queue);
     }
   }
 

@@ -7,7 +7,7 @@ namespace {
 
 using std::chrono::seconds;
 
-seconds run_length(const Load& load) { return std::chrono::ceil<seconds>(load.expected); }
+seconds run_length(const Load& load) { return std::chrono::ceil<seconds>(load.usual_stay()); }
 
 }  // namespace
 
@@ -80,19 +80,29 @@ bool TypicalDay::has_room(const Load& load, TimeOfDay start) const {
          });
 }
 
-void TypicalDay::book(const Load& load, TimeOfDay old_slot, TimeOfDay slot) {
+TimeOfDay TypicalDay::take_place(const Load& load, const Recurrence& recurrence, TimeOfDay wanted,
+                                 WhenFull when_full) {
+  const TimeOfDay give_up = wanted + (when_full == WhenFull::queue ? 12h : 0h);
+  TimeOfDay start = wanted;
+  while (start < give_up && !demand_.has_room(load, recurrence, start)) start += 1min;
+  if (start == give_up) start = wanted;
+  demand_.add(load, recurrence, start);
+  return start;
+}
+
+void TypicalDay::book(const Load& load, TimeOfDay old_slot, TimeOfDay slot, WhenFull when_full) {
   Shape& shape = shapes_.at(&load);
-  const TimeOfDay begins = start(load, slot);
+  const TimeOfDay begins = take_place(load, shape.recurrence, start(load, slot), when_full);
   shape.delays.erase(on_the_clock(old_slot));
   shape.delays[on_the_clock(slot)] = begins - slot;
-  demand_.add(load, shape.recurrence, begins);
-  for (const auto& [follower, lag] : shape.followers) demand_.add(*follower, shape.recurrence, begins + lag);
+  for (const auto& [follower, lag] : shape.followers)
+    take_place(*follower, shape.recurrence, begins + lag, when_full);
 }
 
 std::vector<Peak> find_peaks(const Contract& contract, Instant today) {
   TypicalDay day{contract, today};
   for (const Load* load : day.scheduled()) {
-    for (const TimeOfDay slot : day.slots(*load)) day.book(*load, slot, slot);
+    for (const TimeOfDay slot : day.slots(*load)) day.book(*load, slot, slot, TypicalDay::WhenFull::overbook);
   }
   return day.demand().peaks();
 }

@@ -15,6 +15,9 @@ class TypicalDay {
   // Another load, and how long after the earlier one's start the later one can begin.
   using Lags = std::map<LoadName, std::chrono::seconds>;
 
+  // Overbooking shows what is wanted; queueing, what will be in use.
+  enum class WhenFull { overbook, queue };
+
   // Nothing is booked yet. `today` is for the offsets of loads that have a zone of their own.
   TypicalDay(const Contract& contract, Instant today);
 
@@ -30,7 +33,7 @@ class TypicalDay {
   [[nodiscard]] TimeOfDay start(const Load& load, TimeOfDay slot) const;
   [[nodiscard]] bool has_room(const Load& load, TimeOfDay start) const;
   // Takes places for the load and its followers. `slot` replaces `old_slot`, which may be the same.
-  void book(const Load& load, TimeOfDay old_slot, TimeOfDay slot);
+  void book(const Load& load, TimeOfDay old_slot, TimeOfDay slot, WhenFull when_full);
 
   [[nodiscard]] const Demand& demand() const { return demand_; }
 
@@ -43,6 +46,8 @@ class TypicalDay {
     std::map<TimeOfDay, std::chrono::seconds> delays;  // From each slot, within one day, to its start.
   };
 
+  // Returns when the run starts.
+  TimeOfDay take_place(const Load& load, const Recurrence& recurrence, TimeOfDay wanted, WhenFull when_full);
   void find_sources(const Load& load, Shape& shape) const;
 
   const Contract& contract_;

@@ -104,9 +104,10 @@ std::chrono::seconds longest_step(const Schedule& schedule) {
     longest = std::max(longest, times[next] - times[next - 1]);
 
   // Long enough to see every pattern twice: a cron may wait for 29 February.
-  const int days = std::holds_alternative<Cron>(schedule)
-                       ? 5 * 366
-                       : (std::holds_alternative<Monthly>(schedule) ? 92 : 15);
+  const auto* cron = std::get_if<Cron>(&schedule);
+  const bool by_date = cron != nullptr ? cron->days_of_month.count() < 31 || cron->months.count() < 12
+                                       : std::holds_alternative<Monthly>(schedule);
+  const int days = by_date ? 5 * 366 : 15;
   const Date first{2028, 1, 1};
   std::optional<Date> previous;
   for (Date date = first; date < first + days; ++date) {

@@ -140,6 +140,8 @@ WebServer::WebServer(const std::string& listen, std::string token) : server_{std
   });
 }
 
+void WebServer::check_address(const std::string& listen) { parse_endpoint(listen); }
+
 WebServer::~WebServer() { server_->stopping.raise(); }
 
 void WebServer::serve(const Monitor& monitor, std::function<bool()> master_is_alive) {

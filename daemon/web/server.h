@@ -18,6 +18,9 @@ class WebServer {
   WebServer& operator=(const WebServer&) = delete;
   ~WebServer();
 
+  // Throws unless `listen` has that form.
+  static void check_address(const std::string& listen);
+
   // Serves on a thread of its own until it is destroyed. `master_is_alive` is called from that.
   void serve(const Monitor& monitor, std::function<bool()> master_is_alive);
 

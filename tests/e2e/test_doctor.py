@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from harness.postgres import PASSWORD
 
 
@@ -52,3 +54,20 @@ def test_secrets_and_programs_that_are_missing(site):
     assert "extract.sh is not executable" in found["loads"]
     (site.config / "extract.sh").chmod(0o755)
     assert faults(site, 0, environment={"API_KEY": "hunter2"}) == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("FRESHET_LISTEN=9477", "write host:port"),
+        ("FRESHET_TOKEN_FILE=nowhere", "cannot open nowhere"),
+        ("FRESHET_PASSWORD_FILE=nowhere", "cannot open nowhere"),
+        ("export FRESHET_LISTEN=127.0.0.1:1", "starts with export"),
+        ("F\0R\0", "save it as UTF-8"),
+        (None, "cannot open environment"),
+    ],
+)
+def test_settings_that_would_stop_the_daemon(site, text, says):
+    if text:
+        (site.folder / "environment").write_text(text)
+    assert says in faults(site, environment={"FRESHET_ENVIRONMENT_FILE": "environment"})["settings"]

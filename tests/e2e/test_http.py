@@ -25,7 +25,7 @@ def status_of(daemon, request):
 
 def test_a_token_closes_every_route_but_metrics_and_the_probes(site):
     site.configure({})
-    (site.folder / "token").write_text("t0ken-t0ken\r\n")
+    (site.folder / "token").write_text("t0ken-t0ken \r\n \r\n")
     daemon = site.start_daemon("--token-file", "token")
     assert [daemon.get(route)[0] for route in ("/metrics", "/healthz", "/readyz")] == [200] * 3
     assert [daemon.get(route)[0] for route in ("/", "/nowhere", "/metrics/")] == [401] * 3

@@ -10,6 +10,7 @@ from harness.site import WAIT_FOR_GO, parse
 from harness.waiting import until
 
 LAST_SUCCESS = "freshet_load_last_success_timestamp_seconds"
+RECOVERED = "freshet_master_recovered_timestamp_seconds"
 DEADLINE = "freshet_load_freshness_deadline_timestamp_seconds"
 
 
@@ -88,3 +89,14 @@ def test_a_monitor_on_the_documented_read_only_role_sees_the_daemon_stop(site, p
     daemon.stop()
     monitor.await_metric("freshet_master_dispatching", 0)
     monitor.await_log("no daemon is running")
+
+
+def test_an_outage_is_told_from_a_first_start(site, sql):
+    site.configure({})
+    daemon = site.start_daemon()
+    daemon.await_metric("freshet_master_dispatching", 1)
+    assert daemon.metric(RECOVERED) == 0
+    daemon.stop()
+    sql("update freshet.daemons set last_tick = last_tick - interval '1 hour'")
+    daemon = site.start_daemon()
+    until(lambda: daemon.metric(RECOVERED), "the end of the outage")

@@ -140,3 +140,13 @@ def test_an_invalid_side_is_shown_with_its_revision(site):
         1, "diff", "HEAD:config", "HEAD~:config"
     )
     assert "is not valid" in site.refused(1, "stagger", "config", *WINDOW, "--write")
+
+
+def test_stagger_warns_of_a_follower_that_will_run_between_its_upstreams(site):
+    write_stampede(site.config, loads=10, places=1)
+    site.write("ERP_Mart.yml", "command: ls")
+    with (site.config / "_Scheduler.yml").open("a") as file:
+        file.write("  - {domain: ERP, source: Mart, after: [ERP_Table001, ERP_Table002, ERP_Table003]}\n")
+    assert re.search(
+        r"ERP_Mart will run \d+ times more a week", site.call("stagger", "config", *WINDOW).stderr
+    )

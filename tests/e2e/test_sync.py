@@ -1,5 +1,7 @@
 """From a commit in the config repository to the active config."""
 
+import os
+
 import pytest
 
 from harness.git import commit_all, git
@@ -87,5 +89,25 @@ def test_wrong_calls(site):
     refusal = site.refused(2, "sync", "--repository", "https://hunter2@127.0.0.1/loads.git")
     assert "has a user or a password" in refusal
     assert "hunter2" not in refusal
+    assert "hunter2" not in site.refused(2, "sync", "--repository", "file:///loads.git?private_token=hunter2")
     assert "is not a symbolic link" in site.refused(2, "sync", "--config", site.config)
     assert "within the repository" in site.refused(2, "sync", "--subfolder", "../..")
+
+
+def test_a_host_whose_timer_has_stopped_is_named_and_no_failure_elsewhere_hides_it(site, sql):
+    sql("insert into freshet.syncs values ('etl-2', '2020-01-01Z', '')")
+    assert "etl-2 is behind Git: it has not tried" in site.call("status").stderr
+    site.refused(1, "sync", "--branch", "nowhere")
+    assert site.start_monitor().metric("freshet_config_last_sync_success_timestamp_seconds") == 1577836800
+
+
+def test_an_old_checkout_is_removed_whatever_a_load_has_left_in_it(site):
+    old = (site.folder / "live").resolve()
+    (old / "cache/module").mkdir(parents=True)
+    (old / "cache").chmod(0o555)
+    site.write("version", "two")
+    commit_all(site.config)
+    site.ok("sync")
+    os.utime(old, (0, 0))
+    site.ok("sync")
+    assert not old.exists()

@@ -179,6 +179,7 @@ def test_a_commit_takes_effect_and_a_bad_one_does_not(vm):
     vm.run("freshet trigger Git_Second")
     vm.await_runs("Git_Second", "succeeded")
     vm.run("systemctl disable --now freshet-sync.timer; ln -sfn /etc/freshet/config /var/lib/freshet/config")
+    vm.run("freshet sync --forget etl-1")
 
 
 def test_a_database_of_ones_own_with_passwords_from_credentials(vm):

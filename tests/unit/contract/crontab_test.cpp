@@ -50,6 +50,15 @@ TEST_CASE("what cannot be converted is listed, by line and with no password") {
   for (const auto& [line, why] : crontab.left_out) CHECK(why.find("hunter2") == std::string::npos);
 }
 
+TEST_CASE("the usual ways to put a secret in a command are all left out") {
+  for (const std::string command : {"mysqldump -uroot -phunter2 db", "curl -u bob:hunter2 localhost",
+                                    "curl -H 'Authorization: Bearer hunter2' localhost"})
+    CHECK(converted("@daily " + command).loads.empty());
+  for (const std::string command :
+       {"mysqldump -p$PASS db", "mkdir -p out && sort -u a", "curl -u bob:$PASS localhost"})
+    CHECK(converted("@daily " + command).loads.size() == 1);
+}
+
 TEST_CASE("a secret becomes a reference, and a system's crontab loses its user") {
   const Crontab crontab =
       converted("PGPASSWORD=hunter2\nCRON_TZ=Asia/Tokyo\n@daily etl ls", CrontabKind::system);

@@ -45,6 +45,11 @@ TEST_CASE("a load that shares its schedule gets one of its own") {
              "schedule: {<<: *night, local_time: \"03:30\"}}");
   CHECK_SAYS(edited(top + "- {domain: A, source: B, schedule: {type: daily, local_time: *two}}"),
              own.c_str());
+  CHECK_SAYS(edited(top + "- domain: A\n  source: B\t# Orders, invoices.\n"), own.c_str());
+  CHECK_SAYS(edited(top + "- {domain: A, source: B, schedule: {<<: *night}}"),
+             "{local_time: \"03:30\", <<: *night}");
+  CHECK_SAYS(edited(top + "- domain: A\n  source: B\n  schedule:\n    <<: *night\n"),
+             "    local_time: \"03:30\"\n    <<: *night");
 }
 
 TEST_CASE("a time that others refer to is not touched") {

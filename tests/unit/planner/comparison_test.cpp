@@ -51,6 +51,18 @@ TEST_CASE("a promise is weakened by more grace, less of an age limit, or longer 
             .front() == "weakened Sales_Orders longest gap between slots: 24h -> 3d");
 }
 
+TEST_CASE("and by an upstream that runs less often, or not at all") {
+  const auto with = [](const std::string& source) {
+    return with_loads({source, "source: Vault, after: A_Source"});
+  };
+  const std::string before = with(daily("Source", "01:00"));
+  CHECK(between(before, with("source: Source, schedule: {type: monthly, day_of_month: 1, local_time: 1:00}"))
+            .at(1) == "weakened A_Vault longest gap between slots: 24h -> 31d");
+  CHECK_SAYS(
+      between(before, with(daily("Source", "01:00", "enabled: false, disable_reason: Cutover"))).front(),
+      "A_Vault longest gap between slots: 24h -> it never runs");
+}
+
 TEST_CASE("what a change at the top of the file does to each load shows") {
   CHECK(
       between(with_load({daily_at_four}), with_load({daily_at_four}, "retry_policy: {max_attempts: 3}")) ==
@@ -69,6 +81,11 @@ TEST_CASE("a load file's changes show, with secrets as they are written") {
   CHECK(between(with("command: ls"), with("command: [ls, -l]\nenv:\n  KEY: a${env:B}")) ==
         Lines{"changed Sales_Orders command: ls -> [ls, -l]",
               "changed Sales_Orders env.KEY: none -> a${env:B}"});
+  CHECK_SAYS(between(with("command: [echo, 'a, b']"), with("command: [echo, a, b]")).at(0),
+             "[echo, 'a, b'] -> [echo, a, b]");
+  const std::string long_start = "command: load " + std::string(300, 'x');
+  CHECK_SAYS(between(with(long_start + " --mode append"), with(long_start + " --mode truncate")).at(0),
+             "... --mode append -> ... --mode truncate");
 }
 
 }  // namespace

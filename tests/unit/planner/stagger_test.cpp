@@ -61,6 +61,19 @@ TEST_CASE("an upstream is not moved past its downstream, unless that moves too")
             one_place)) == Lines{"A_Report 03:00", "A_Source 02:30"});
 }
 
+TEST_CASE("nor is it moved past a slot of a downstream that runs every few hours") {
+  const std::string report =
+      "source: Report, after: A_Source, pools: [], schedule: {type: intraday, interval_hours: 2}";
+  CHECK(moves(with_loads({daily("Blocker", "02:00", "pinned: true"), daily("Source", "02:00"), report},
+                         one_place)) == Lines{"A_Source 01:30"});
+}
+
+TEST_CASE("a load is moved out of the queue that pinned loads make") {
+  CHECK(moves(with_loads(
+            {daily("A", "02:00", "pinned: true"), daily("B", "02:00", "pinned: true"), daily("C", "02:40")},
+            one_place)) == Lines{"A_C 03:00"});
+}
+
 TEST_CASE("a downstream is moved if waiting for its upstream breaks its promise, and only then") {
   const auto with_grace = [](const std::string& minutes) {
     return with_loads(
