@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(freshet VERSION 0.1.0 DESCRIPTION "A scheduler that promises how old your tables are" LANGUAGES CXX)
 
+option(FRESHET_WORKER "Build freshet-load, which needs DuckDB" ON)
 option(FRESHET_TESTS "Build the unit tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE)

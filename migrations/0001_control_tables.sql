@@ -104,6 +104,7 @@ create table freshet.runs (
     host        text,
     state_dir   text,      -- Where on that host its log and its ticket are.
     token       bigint,    -- Random. Marks its processes, and tells it from a run of another database with this id.
+    partial     boolean not null default false,  -- It was asked for only some entities, and makes nothing fresh.
     retry_after interval,  -- The backoff if it fails; null on the last try.
     constraint runs_end_with_a_time check ((status = 'running') = (finished_at is null))
 );

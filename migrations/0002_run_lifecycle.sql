@@ -77,6 +77,17 @@ begin
     run_id := _run;
 end $$;
 
+-- A worker that is frozen half way through a commit to the lake holds its lock's row, and must not be waited for.
+create function freshet.end_commit_in_progress(_run bigint) returns void language plpgsql as $$
+begin
+    perform from freshet.locks where run_id = _run for update skip locked;
+    if not found then
+        perform pg_terminate_backend(pid)
+        from pg_locks, freshet.runs
+        where id = _run and locktype = 'advisory' and objsubid = 1 and (classid::bigint << 32 | objid::bigint) = token;
+    end if;
+end $$;
+
 -- Records an outcome, frees the lock, and queues the retry if there is to be one. Returns:
 --   recorded  also for a run that was given up as lost, so long as no other has taken the lock since;
 --   too_late  nothing changed;
@@ -93,6 +104,7 @@ create function freshet.finish(
 declare
     _change bigint := freshet.next_change();
     _now    timestamptz := clock_timestamp();
+    _as_of  timestamptz;
     run     freshet.runs;
     lock    freshet.locks;
 begin
@@ -101,6 +113,7 @@ begin
         return 'unknown';
     end if;
 
+    perform freshet.end_commit_in_progress(_run);
     delete from freshet.locks where run_id = _run returning * into lock;
     if not found and (run.status <> 'lost' or _status = 'lost'
                       or not exists (select from freshet.loads where last_run_id = _run)) then
@@ -110,6 +123,10 @@ begin
     if lock.cancelled_by is not null and _status in ('cancelled', 'lost') then
         _reason := concat_ws('; ', 'by ' || lock.cancelled_by, nullif(_reason, ''));
         _status := 'cancelled';
+    end if;
+    if _status = 'failed' then
+        _reason := concat_ws(': ', _reason, (select entity || ': ' || problem from freshet.landings
+                                             where run_id = _run and status = 'failed' order by id limit 1));
     end if;
     update freshet.runs
     set status = _status, exit_code = _exit_code, reason = _reason, finished_at = greatest(started_at, _now - _ago)
@@ -129,7 +146,7 @@ begin
     update freshet.loads
     set changed = _change,
         gave_up = case
-            when run.origin = 'backfill' then gave_up
+            when run.origin = 'backfill' or run.partial then gave_up
             when _status = 'succeeded' then false
             when _status = 'cancelled' or run.origin = 'run' then gave_up  -- Somebody is there already.
             else gave_up or not exists (select from freshet.queue where retry_of = _run)
@@ -138,12 +155,14 @@ begin
     -- A backfill brings old data, and so makes nothing fresh.
     if _status = 'succeeded' and run.origin = 'backfill' then
         update freshet.backfills set succeeded = succeeded + 1 where load = run.load;
-    elsif _status = 'succeeded' then
+    elsif _status = 'succeeded' and not run.partial then
+        -- A retry that kept entities of an earlier try is as old as that.
+        _as_of := least(run.started_at, (select min(as_of) from freshet.landings where run_id = _run));
         update freshet.loads
-        set last_success = run.started_at,
+        set last_success = _as_of,
             last_landing = _now,
             last_duration = run.finished_at - run.started_at,
-            owed_since = case when owed_since > run.started_at then owed_since end,
+            owed_since = case when owed_since > _as_of then owed_since end,
             typical_duration = coalesce(typical_duration * 0.75 + (run.finished_at - run.started_at) * 0.25,
                                         run.finished_at - run.started_at)
         where name = run.load;
@@ -159,7 +178,9 @@ end $$;
 create function freshet.expire(_run bigint, _seen_dead boolean, _reason text) returns boolean language plpgsql as $$
 begin
     perform freshet.next_change();
-    perform from freshet.locks where run_id = _run and (_seen_dead or expires_at <= clock_timestamp()) for update;
+    perform from freshet.locks
+    where run_id = _run and (_seen_dead or expires_at <= clock_timestamp())
+    for no key update;
     if not found then
         return false;
     end if;

@@ -52,7 +52,7 @@ void check_active_config(const Overview& overview, Findings& findings) {
   }
 }
 
-void check_schema(Database& database, Findings& findings) {
+void check_schema(Database& database, const DatabaseAddress& address, Findings& findings) {
   require_current_schema(database);
   findings.push_back({"schema", ok, fmt::format("version {}", migrations().size())});
   if (!may_write_schema(database)) {
@@ -65,6 +65,12 @@ void check_schema(Database& database, Findings& findings) {
   findings.push_back(check_clock(mirror));
   findings.push_back(check_daemon(mirror.overview()));
   check_active_config(mirror.overview(), findings);
+  if (const auto& lake = mirror.overview().lake) {
+    const std::string problem = why_out_of_reach(address, lake);
+    findings.push_back(problem.empty()
+                           ? Finding{"lake", ok, "its files are in " + data_path_of(address, lake).string()}
+                           : Finding{"lake", failed, problem, "until then, this host starts no lake load"});
+  }
 }
 
 }  // namespace
@@ -75,7 +81,7 @@ void check_database(const DatabaseAddress& address, Findings& findings) {
     database.emplace(address);
     findings.push_back(
         {"database", ok, address.is_private() ? "the private Postgres answers" : "it answers"});
-    check_schema(*database, findings);
+    check_schema(*database, address, findings);
   } catch (const SchemaMismatch& error) {
     findings.push_back(
         {"schema", failed, error.what(),

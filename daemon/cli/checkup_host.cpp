@@ -7,6 +7,7 @@
 #include "contract/compile.h"
 #include "contract/spelling.h"
 #include "dispatch/command_launch.h"
+#include "dispatch/work.h"
 
 namespace freshet::cli {
 namespace {
@@ -76,7 +77,7 @@ Finding check_folder(const Sources& sources, const Compiled& compiled) {
 
 std::optional<Finding> check_load(const Load& load, const fs::path& folder, const Environment& environment) {
   if (load.disabled || !load.work) return std::nullopt;
-  const Job job{.config_folder = folder, .load = load.name, .command = std::get<Command>(*load.work)};
+  const Job job = job_for(load, {}, folder);
   const std::string name = load.name.text();
   try {
     resolve_secrets(job, environment);

@@ -33,6 +33,9 @@ class Flags {
 
   void argument(const char* name, std::string& value, const char* help);
   void optional_argument(const char* name, std::string& value, const char* help);
+  void other_arguments(const char* name, std::vector<std::string>& values, const char* help);
+  void repeated_option(const char* name, const char* placeholder, std::vector<std::string>& values,
+                       const char* help);
   void flag(const char* names, bool& value, const char* help);
   void option(const char* name, const char* placeholder, std::string& value, const char* help);
   // An option that a variable can give as well.
@@ -91,6 +94,7 @@ CommandPtr daemon_command();
 CommandPtr monitor_command();
 CommandPtr sync_command();
 CommandPtr doctor_command();
+CommandPtr lake_command();
 CommandPtr migrate_command();
 CommandPtr reload_command();
 CommandPtr run_command();

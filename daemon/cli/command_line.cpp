@@ -22,7 +22,7 @@ Exit codes: 0 success, 1 the answer is no (invalid, stale, run failed), 2 a wron
 `freshet COMMAND --help` has examples for each command.)";
 
 constexpr const char* host_flags_note =
-    "\n\n--config, --database and --state-dir go with any command: see `freshet --help`.";
+    "\n\n--config, --database, --state-dir and --lake go with any command: see `freshet --help`.";
 
 void declare_host_settings(CLI::App& app, HostSettings& host) {
   Flags flags{app};
@@ -34,6 +34,8 @@ void declare_host_settings(CLI::App& app, HostSettings& host) {
                 "Holds the password for --database");
   flags.setting("--state-dir", "FRESHET_STATE_DIR", "DIR", host.state_dir,
                 "Holds logs. Default: ~/.local/state/freshet; for root, /var/lib/freshet");
+  flags.setting("--lake", "FRESHET_LAKE", "DIR", host.lake,
+                "Holds the lake's files. Default: lake/ in the state folder");
   flags.choice("--log-format", host.log_format, {"text", "json"}, "Of the lines on standard error");
   app.get_option("--log-format")->envname("FRESHET_LOG_FORMAT");
 }
@@ -95,6 +97,20 @@ void Flags::optional_argument(const char* name, std::string& value, const char* 
   app_.add_option(name, value, help)->type_name("");
 }
 
+void Flags::other_arguments(const char* name, std::vector<std::string>& values, const char* help) {
+  // One by one: given a vector, CLI11 would split an argument that is in square brackets.
+  for (std::size_t place = 0; place < 3; ++place) {
+    const auto add = [&values](const std::string& value) { values.push_back(value); };
+    app_.add_option_function<std::string>(name + std::to_string(place + 1), add, place == 0 ? help : "")
+        ->type_name("");
+  }
+}
+
+void Flags::repeated_option(const char* name, const char* placeholder, std::vector<std::string>& values,
+                            const char* help) {
+  app_.add_option(name, values, help)->type_name(placeholder)->allow_extra_args(false);
+}
+
 void Flags::flag(const char* names, bool& value, const char* help) { app_.add_flag(names, value, help); }
 
 void Flags::option(const char* name, const char* placeholder, std::string& value, const char* help) {
@@ -130,12 +146,11 @@ Exit run_command_line(const std::vector<std::string>& arguments) {
 
   std::vector<CommandPtr> commands;
   for (const auto make :
-       {init_command,    validate_command, plan_command,    diff_command,     forecast_command,
-        stagger_command, schema_command,   daemon_command,  monitor_command,  status_command,
-        explain_command, runs_command,     logs_command,    history_command,  drift_command,
-        doctor_command,  run_command,      trigger_command, backfill_command, cancel_command,
-        pause_command,   resume_command,   unlock_command,  reload_command,   sync_command,
-        migrate_command, db_command}) {
+       {init_command,    validate_command, plan_command,    diff_command,   forecast_command, stagger_command,
+        schema_command,  daemon_command,   monitor_command, status_command, explain_command,  runs_command,
+        logs_command,    history_command,  drift_command,   doctor_command, lake_command,     run_command,
+        trigger_command, backfill_command, cancel_command,  pause_command,  resume_command,   unlock_command,
+        reload_command,  sync_command,     migrate_command, db_command}) {
     commands.push_back(make());
   }
   commands.push_back(generate_command([&] { return describe(app, commands); }));

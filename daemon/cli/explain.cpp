@@ -14,8 +14,7 @@ namespace {
 
 constexpr int tries_shown = 5;
 
-void print_json(const Load& load, const Explanation& explanation, const std::vector<Run>& runs,
-                const Zone& zone) {
+void print_json(const Load& load, const Explanation& explanation, const RunList& runs, const Zone& zone) {
   JsonFields fields = json_fields(explanation.assessment);
   fields.insert(fields.end(), {{"schedule", describe_schedule(load, zone)},
                                {"owner", json_text(load.owner)},
@@ -23,15 +22,15 @@ void print_json(const Load& load, const Explanation& explanation, const std::vec
                                {"backfill", json_text(explanation.backfill)},
                                {"waits_for", explanation.waits_for}});
   JsonReport report{fields};
-  add_runs(report.list("runs"), runs);
+  runs.add_to(report.list("runs"));
   JsonList& remedies = report.list("remedies");
   for (const auto& [command, purpose] : explanation.remedies)
     remedies.add({{"command", command}, {"purpose", purpose}});
   report.finish();
 }
 
-void print_text(const Load& load, const Explanation& explanation, const std::vector<Run>& runs,
-                const Zone& zone, Instant now) {
+void print_text(const Load& load, const Explanation& explanation, const RunList& runs, const Zone& zone,
+                Instant now) {
   const Assessment& status = explanation.assessment;
   fmt::print("{} is {}: {}\n\n", load.name.text(), to_string(status.freshness), status.reason);
   const auto line = [](const char* label, const std::string& text) {
@@ -51,7 +50,7 @@ void print_text(const Load& load, const Explanation& explanation, const std::vec
   line("owner", load.owner);
   line("runbook", load.runbook);
   fmt::print("\n");
-  if (!runs.empty()) print_runs(runs, zone, now);
+  if (!runs.empty()) runs.print(zone, now);
   if (explanation.remedies.empty()) return;
   if (!runs.empty()) fmt::print("\n");
   Table table{{"WHAT WOULD HELP", ""}};
@@ -76,9 +75,11 @@ class Explain final : public Command {
     const Contract& contract = session.contract();
     const Mirror& mirror = session.mirror();
     const Load& load = contract.at(LoadName{load_});
+    Moment moment = mirror.moment();
+    moment.lake_in_reach = why_out_of_reach(session.address(), mirror.overview().lake).empty();
     const Explanation explanation =
-        explain(load, contract, mirror.states(), mirror.moment(), why_not_dispatching(mirror.overview()));
-    const std::vector<Run> runs = list_runs(session.database(), {.load = load.name, .limit = tries_shown});
+        explain(load, contract, mirror.states(), moment, why_not_dispatching(mirror.overview()));
+    const RunList runs{session.database(), {.load = load.name, .limit = tries_shown}};
     json_ ? print_json(load, explanation, runs, contract.zone)
           : print_text(load, explanation, runs, contract.zone, mirror.now());
     return Exit::ok;

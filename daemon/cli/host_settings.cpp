@@ -68,6 +68,10 @@ DatabaseAddress HostSettings::address() const {
   }
   DatabaseAddress address{database,
                           absolute_path(state_dir.empty() ? default_state_dir() : fs::path{state_dir})};
+  if (lake.find("://") != std::string::npos)
+    throw std::invalid_argument{
+        "--lake (FRESHET_LAKE) must be a folder: this version of freshet has no lake on S3"};
+  if (!lake.empty()) address.lake = absolute_path(lake);
   if (address.is_private()) return address;
 
   address.password = read_credential(password_file, password_credential);

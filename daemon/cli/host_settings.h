@@ -28,6 +28,7 @@ struct HostSettings {
   std::string database;
   std::string password_file;
   std::string state_dir;
+  std::string lake;
   std::string log_format = "text";
 
   [[nodiscard]] DatabaseAddress address() const;

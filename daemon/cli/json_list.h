@@ -12,8 +12,13 @@
 
 namespace freshet::cli {
 
-using JsonValue =
-    std::variant<std::nullptr_t, bool, std::int64_t, double, std::string, std::vector<std::string>>;
+// Objects within an object, each as `json_object` has written it.
+struct JsonObjects {
+  std::vector<std::string> texts;
+};
+
+using JsonValue = std::variant<std::nullptr_t, bool, std::int64_t, double, std::string,
+                               std::vector<std::string>, JsonObjects>;
 
 using JsonFields = std::vector<std::pair<const char*, JsonValue>>;
 

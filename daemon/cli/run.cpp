@@ -1,15 +1,19 @@
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <csignal>
 
+#include "cli/chosen_load.h"
 #include "cli/command.h"
 #include "cli/control_session.h"
 #include "cli/diagnostics_output.h"
 #include "cli/foreground_run.h"
+#include "contract/landing_section.h"
 #include "contract/load_file.h"
 #include "control/daemons.h"
 #include "control/loads.h"
 #include "dispatch/recovery.h"
+#include "dispatch/work.h"
 #include "os/git.h"
 #include "os/log_subject.h"
 #include "planner/plan.h"
@@ -17,23 +21,14 @@
 namespace freshet::cli {
 namespace {
 
-// A load file that nothing schedules yet runs with the defaults, so that its owner can try it first.
-Load load_to_run(const Sources& sources, const Contract& contract, const LoadName& name) {
-  const auto file = sources.load_files.find(name);
-  Load load = file != sources.load_files.end() && contract.find(name) == nullptr ? contract.defaults
-                                                                                 : contract.at(name);
-  load.name = name;
-  if (file == sources.load_files.end()) {
-    throw std::runtime_error{
-        fmt::format("{0} has no load file, {1}.yml", name.text(), (sources.folder / name.text()).string())};
+// Its own lock would not keep it apart from another load that lands there.
+void require_tables_of_its_own(const Load& load, const Contract& contract) {
+  if (load.landing() == nullptr) return;
+  std::map<LoadName, Load> loads = contract.loads;
+  loads[load.name] = load;
+  for (const auto& [name, problem] : find_shared_tables(loads)) {
+    if (name == load.name) throw std::runtime_error{problem + "; give it another schema with into:"};
   }
-  Report report{file->second.name};
-  read_load_file(file->second, load, report);
-  if (!report.failed()) return load;
-  Diagnostics diagnostics;
-  report.move_into(diagnostics);
-  print_errors(sources, diagnostics);
-  throw std::runtime_error{(sources.folder / file->second.name).string() + " is not valid"};
 }
 
 // There may be no daemon to do this.
@@ -43,7 +38,8 @@ void free_zombie_locks(ControlSession& session, const Contract& contract) {
     recover_lock(session.database(), lock, session.mirror().now(), database_started_at(session.database()));
 }
 
-Launched start(ControlSession& session, const Sources& sources, const Contract& contract, const Load& load) {
+Launched start(ControlSession& session, const Sources& sources, const Contract& contract, const Load& load,
+               const std::vector<std::string>& entities) {
   const Launcher launcher{session.address(), sources.folder};
   const Revision revision{sources.hash(), commit_of(sources.folder).value_or("")};
   // A claim is refused if the load has changed since it was read. Reading again says how.
@@ -61,8 +57,9 @@ Launched start(ControlSession& session, const Sources& sources, const Contract& 
                                            load.name.text(), shortage->reason)};
     }
     const Start by_hand{.origin = Origin::run, .due = mirror.now(), .reason = "by hand"};
-    const auto launched = launcher.launch(session.database(), contract, revision, mirror.now(),
-                                          {{&load, state.version, by_hand}});
+    const auto launched =
+        launcher.launch(session.database(), contract, revision, mirror.now(),
+                        {{&load, state.version, by_hand, entities, ::isatty(STDOUT_FILENO) != 0}});
     if (!launched.empty()) return launched.front();
   }
   throw std::runtime_error{load.name.text() + " keeps changing under this command; try again"};
@@ -78,6 +75,10 @@ class RunNow final : public Command {
 
   void declare(Flags& flags) override {
     flags.argument("LOAD", load_, "Domain_Source");
+    flags.repeated_option("--entity", "NAME", entities_,
+                          "Land only this one. The load does not become fresh by it");
+    flags.flag("--dry-run", dry_run_,
+               "Read the source and say what would change. It takes no lock, and writes nothing");
     flags.flag("--force", force_, "Run it even if it is disabled");
     flags.option("--reason", "TEXT", reason_, "For the audit table");
   }
@@ -88,16 +89,26 @@ class RunNow final : public Command {
     // The folder is checked first where it can be, so that a typo creates no database.
     std::optional<ControlSession> session;
     if (host.config.empty()) session.emplace(address, ControlSession::Setup::create_if_missing);
-    const Sources sources = read_sources(existing_path(
-        host.config_path(session ? config_path_on_this_host(session->database()) : std::nullopt)));
+    const Sources sources = read_chosen_folder(host, session ? &*session : nullptr);
     const Contract contract = compile_or_refuse(sources).contract.value();
     const Load load = load_to_run(sources, contract, LoadName{load_});
-    if (load.disabled && !force_) {
+    require_entities(load, entities_);
+    if (load.disabled && !force_ && !dry_run_) {
       throw std::runtime_error{fmt::format("{} is disabled in {}: {}; --force runs it all the same", load_,
                                            load.disabled->by, load.disabled->reason)};
     }
 
     if (!session) session.emplace(address, ControlSession::Setup::create_if_missing);
+    require_tables_of_its_own(load, contract);
+    if (const auto& active = session->mirror().config()) require_tables_of_its_own(load, active->contract);
+    if (dry_run_) {
+      session.reset();
+      return rehearse(job_for(load, address, sources.folder));
+    }
+    if (const std::string why =
+            load.landing() != nullptr ? why_out_of_reach(address, session->mirror().overview().lake) : "";
+        !why.empty())
+      throw std::runtime_error{why};
     register_load(session->database(), load.name);
     free_zombie_locks(*session, contract);
     session->refresh();
@@ -107,7 +118,7 @@ class RunNow final : public Command {
                    state.pause.value().reason);
     record_manual_run(session->database(), session->action(load_, reason_));
     SignalQueue interrupts{SIGINT, SIGTERM};
-    const Launched launched = start(*session, sources, contract, load);
+    const Launched launched = start(*session, sources, contract, load, entities_);
     session.reset();
 
     const LogSubject about{load_, number_of(launched.run.id)};
@@ -118,7 +129,20 @@ class RunNow final : public Command {
   }
 
  private:
+  [[nodiscard]] Exit rehearse(Job job) const {
+    if (job.lake.action.empty()) {
+      fmt::print("{} would run {}\n", load_, fmt::join(job.command.arguments, " "));
+      return Exit::ok;
+    }
+    job.lake.action = "try";
+    job.lake.arguments = entities_;
+    job.lake.watched = ::isatty(STDOUT_FILENO) != 0;
+    become_worker(job);
+  }
+
   std::string load_;
+  std::vector<std::string> entities_;
+  bool dry_run_ = false;
   bool force_ = false;
   std::string reason_;
 };

@@ -25,13 +25,13 @@ class Runs final : public Command {
     ControlSession session{host.address()};
     RunFilter filter{.limit = rows_to_list(limit_, json_)};
     if (!load_.empty()) filter.load = session.known_load(load_);
-    const std::vector<Run> runs = list_runs(session.database(), filter);
+    const RunList runs{session.database(), filter};
     if (json_) {
       JsonList list;
-      add_runs(list, runs);
+      runs.add_to(list);
       list.finish();
     } else {
-      print_runs(runs, session.zone(), session.mirror().now());
+      runs.print(session.zone(), session.mirror().now());
     }
     return Exit::ok;
   }

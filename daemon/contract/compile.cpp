@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "contract/landing_section.h"
 #include "contract/load_file.h"
 #include "contract/scheduler_file.h"
 #include "contract/spelling.h"
@@ -94,6 +95,16 @@ Compiled compile(const Sources& sources, std::optional<Instant> today) {
       compiled.diagnostics.push_back(missing_load_file(sources, load, places.at(name).entry, unscheduled));
       if (!load.disabled) compiled.bad_loads.insert(name);
     }
+  }
+  for (const auto& [name, message] : find_shared_tables(contract.loads)) {
+    compiled.diagnostics.push_back(
+        {sources.load_files.at(name).name,
+         {},
+         Severity::error,
+         message,
+         "one load writes a table: rename an entity, or give it another schema with into:"});
+    compiled.bad_loads.insert(name);
+    contract.loads.at(name).work.reset();
   }
   if (!report.failed()) compiled.contract = std::move(contract);
   compiled.places = std::move(places);

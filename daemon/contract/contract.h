@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "contract/diagnostic.h"
+#include "contract/landing.h"
 #include "contract/load_name.h"
 #include "contract/secrets.h"
 #include "schedule/promise.h"
@@ -53,7 +54,7 @@ struct Command {
 };
 
 // What a load file asks for. Each kind of load is one alternative.
-using Work = std::variant<Command>;
+using Work = std::variant<Command, Landing>;
 
 struct Load {
   LoadName name;
@@ -81,6 +82,9 @@ struct Load {
   std::string description;
   std::string runbook;  // A URL. Either file may give it, and the load file's comes first.
   std::vector<std::string> tags;
+
+  // Null unless it is a lake load.
+  [[nodiscard]] const Landing* landing() const { return work ? std::get_if<Landing>(&*work) : nullptr; }
 
   // How long a usual run holds its places.
   [[nodiscard]] Duration usual_stay() const { return std::min(expected, timeout); }

@@ -26,6 +26,7 @@ class Value {
   }
   [[nodiscard]] Position position() const;
   [[nodiscard]] bool is_list() const { return node_->kind == YamlNode::Kind::list; }
+  [[nodiscard]] bool is_mapping() const { return node_->kind == YamlNode::Kind::mapping; }
   [[nodiscard]] bool is_null() const { return node_->kind == YamlNode::Kind::null; }
 
   // Exactly as written. `example` shows what belongs there.

@@ -43,12 +43,6 @@ std::map<LoadName, Position> read_upstreams(const Value& value) {
   return upstreams;
 }
 
-std::optional<CatchUp> read_catch_up(const Value& value) {
-  const auto choice = read_choice(value, {"latest", "none", "all"});
-  if (choice == "none") return CatchUp::none;
-  return choice == "all" ? CatchUp::all : CatchUp::latest;
-}
-
 std::optional<std::size_t> read_mebibytes(const Value& value, double least, double greatest) {
   const auto mebibytes = read_number(value, least, greatest);
   return mebibytes ? std::optional{static_cast<std::size_t>(*mebibytes * 1024 * 1024)} : std::nullopt;
@@ -72,7 +66,8 @@ void LoadEntry::read(Mapping& keys, const Declarations& declared) {
       skip_on.push_back(declared.calendars.at(name));
     }
   }
-  read_into(load.catch_up, keys.get("catch_up"), read_catch_up);
+  read_into(load.catch_up, keys.get("catch_up"), read_enum<CatchUp>,
+            std::vector<std::string_view>{"latest", "none", "all"});
   read_into(load.catch_up_limit, keys.get("catch_up_limit"), read_integer, 1, 1'000);
 
   if (const auto value = keys.get("pools"))
@@ -110,7 +105,7 @@ Load LoadEntry::finish(const RetryPolicy& retry) const {
 }
 
 void refuse_load_file_keys(Mapping& keys) {
-  for (const char* key : {"command", "env", "workdir", "http", "connection", "entities", "vault",
+  for (const char* key : {"command", "env", "workdir", "http", "connection", "entities", "into", "vault",
                           "maintenance", "owner", "description", "tags"}) {
     keys.refuse(key, "belongs in the load file, not in the scheduler file",
                 "move it to Domain_Source.yml: that file says what a load does, and this one when");

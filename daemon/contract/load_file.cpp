@@ -6,6 +6,7 @@
 #include <array>
 
 #include "contract/enablement.h"
+#include "contract/landing_section.h"
 #include "contract/scalars.h"
 #include "contract/spelling.h"
 
@@ -76,11 +77,19 @@ std::optional<SecretText> read_variable(const Value& value) {
   return parsed;
 }
 
-std::optional<Work> read_work(Mapping& keys) {
+std::optional<Work> read_work(Mapping& keys, const SourceFile& file, const Load& load) {
   bool other_kind = false;
-  for (const char* key : {"http", "connection", "entities", "vault", "maintenance"}) {
-    other_kind |= keys.refuse(key, "is not supported: this version of freshet runs only command: loads",
-                              "call the program that does this work from command:");
+  for (const char* key : {"http", "vault", "maintenance"}) {
+    other_kind |=
+        keys.refuse(key, "is not supported: this version of freshet runs only command: and entities: loads",
+                    "call the program that does this work from command:");
+  }
+  if (auto landing = read_landing(keys, load)) {
+    for (const char* key : {"command", "env", "workdir"})
+      keys.refuse(key, "cannot stand beside connection and entities",
+                  "a load does one thing: give the command a load of its own, with after:");
+    landing->file_text = file.text;
+    return std::move(*landing);
   }
   Command command;
   const auto arguments = other_kind ? keys.get("command") : keys.require("command", "[python3, load.py]");
@@ -115,18 +124,14 @@ void read_load_file(const SourceFile& file, Load& load, Report& report) {
   if (!root) return;
   Load completed = load;
   Value{*root, "the load file", root->position, report}.read_mapping([&](Mapping& keys) {
-    completed.work = read_work(keys);
+    completed.work = read_work(keys, file, load);
     Enablement enablement;
     enablement.read(keys);
     enablement.apply(completed, file.name);
     read_into(completed.owner, keys.get("owner"), read_sentence);
     read_into(completed.description, keys.get("description"), read_sentence);
     read_into(completed.runbook, keys.get("runbook"), read_link);
-    if (const auto tags = keys.get("tags")) {
-      for (const Value& entry : tags->one_or_list()) {
-        if (auto tag = read_sentence(entry)) completed.tags.push_back(std::move(*tag));
-      }
-    }
+    read_into(completed.tags, keys.get("tags"), read_tags);
     refuse_scheduler_keys(keys);
     keys.ignore("x-");
   });

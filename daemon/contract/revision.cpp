@@ -58,14 +58,20 @@ class GitFolder {
  public:
   // `prefix` is the folder, as the start of an object's name.
   GitFolder(const std::string& prefix, const Object& tree) {
-    std::istringstream entries{git(".", {"ls-tree", "--full-tree", "--name-only", "-z", tree.id})};
-    std::vector<std::string> paths;
-    for (std::string name; std::getline(entries, name, '\0');) {
-      if (is_yaml_name(name) && name.find('\n') == std::string::npos) names_.insert(name);
+    // "100644 blob ID SIZE<tab>NAME". Asking for each by its name would search the tree each time.
+    std::istringstream entries{git(".", {"ls-tree", "--full-tree", "--long", "-z", tree.id})};
+    std::vector<std::string> links;
+    for (std::string entry; std::getline(entries, entry, '\0');) {
+      const std::string name = entry.substr(entry.find('\t') + 1);
+      if (!is_yaml_name(name) || name.find('\n') != std::string::npos) continue;
+      std::string mode;
+      Object& object = objects_[*names_.insert(name).first];
+      std::istringstream{entry} >> mode >> object.type >> object.id >> object.size;
+      if (mode == "120000") links.push_back(prefix + name);
     }
-    for (const std::string& name : names_) paths.push_back(prefix + name);
-    auto name = names_.begin();
-    for (Object& object : look_up(paths)) objects_.emplace(*name++, std::move(object));
+    auto link = links.begin();
+    for (Object& target : links.empty() ? std::vector<Object>{} : look_up(links))
+      objects_[link++->substr(prefix.size())] = std::move(target);
     fetch();
   }
 
@@ -88,7 +94,8 @@ class GitFolder {
     std::size_t bytes = 0;
     for (const auto& [name, object] : objects_) {
       if (object.type != "blob" || object.size > limits::scheduler_file_bytes) continue;
-      if ((bytes += object.size) <= limits::folder_bytes) requests += object.id + "\n";
+      bytes += object.size;
+      if (bytes <= limits::folder_bytes) requests += object.id + "\n";
     }
     std::istringstream replies{git(".", {"cat-file", "--batch"}, requests)};
     for (Object object; replies >> object.id >> object.type >> object.size;) {

@@ -177,11 +177,10 @@ std::optional<Zone> read_zone(const Value& value) {
 }
 
 std::optional<std::string_view> read_choice(const Value& value,
-                                            std::initializer_list<std::string_view> choices) {
+                                            const std::vector<std::string_view>& choices) {
   const auto text = read_word(value, *choices.begin());
   if (!text) return std::nullopt;
-  if (const auto* found = std::ranges::find(choices, lower_case(*text)); found != choices.end())
-    return *found;
+  if (const auto found = std::ranges::find(choices, lower_case(*text)); found != choices.end()) return *found;
   const auto nearest = nearest_spelling(*text, choices);
   return refuse(value, *text, fmt::format("one of {}", fmt::join(choices, ", ")),
                 nearest ? fmt::format("did you mean '{}'?", *nearest) : "write one of those");
@@ -196,6 +195,14 @@ std::optional<std::string> read_sentence(const Value& value) {
   if (!sentence.empty()) return sentence;
   value.error(value.name() + " is blank", "write something that the next reader can act on");
   return std::nullopt;
+}
+
+std::optional<std::vector<std::string>> read_tags(const Value& value) {
+  std::vector<std::string> tags;
+  for (const Value& entry : value.one_or_list()) {
+    if (auto tag = read_sentence(entry)) tags.push_back(std::move(*tag));
+  }
+  return tags;
 }
 
 std::optional<std::string> read_link(const Value& value) {

@@ -2,10 +2,12 @@
 // 1320. Each function reports a value that it cannot take, and returns nothing.
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "contract/fields.h"
 #include "schedule/schedule.h"
@@ -35,8 +37,18 @@ std::optional<Date> read_date(const Value& value);
 std::optional<Zone> read_zone(const Value& value);
 
 // One of `choices`, in any case. Returns it as `choices` spells it.
-std::optional<std::string_view> read_choice(const Value& value,
-                                            std::initializer_list<std::string_view> choices);
+std::optional<std::string_view> read_choice(const Value& value, const std::vector<std::string_view>& choices);
+
+// The same, for an enum whose values are in the order of `words`.
+template <typename Enum>
+std::optional<Enum> read_enum(const Value& value, const std::vector<std::string_view>& words) {
+  const auto word = read_choice(value, words);
+  return word ? std::optional{static_cast<Enum>(std::ranges::find(words, *word) - words.begin())}
+              : std::nullopt;
+}
+
+// One word or a list of them, for people.
+std::optional<std::vector<std::string>> read_tags(const Value& value);
 
 // Text for people, with its lines joined. It must not be blank.
 std::optional<std::string> read_sentence(const Value& value);

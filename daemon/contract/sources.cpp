@@ -87,8 +87,12 @@ std::string Sources::hash() const {
   };
   add(scheduler);
   for (const auto& [load, file] : load_files) add(file);
+  return sha256_of(all);
+}
+
+std::string sha256_of(std::string_view bytes) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  ::SHA256(reinterpret_cast<const unsigned char*>(all.data()), all.size(), digest.data());
+  ::SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 

@@ -28,6 +28,9 @@ struct Sources {
 // Whatever cannot be read becomes an unreadable file, to be reported with the other problems.
 Sources read_sources(const std::filesystem::path& path);
 
+// In hex.
+std::string sha256_of(std::string_view bytes);
+
 // The YAML files of a folder, wherever they are kept.
 struct Listing {
   std::filesystem::path folder;

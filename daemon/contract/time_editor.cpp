@@ -156,9 +156,7 @@ std::string TimeEditor::new_line(std::size_t indentation) const {
 
 std::vector<std::string> TimeEditor::edited_lines() const {
   std::vector<std::string> lines = lines_;
-  // From the end, so that no edit shifts another.
-  for (auto edit = edits_.rbegin(); edit != edits_.rend(); ++edit)
-    lines[edit->first.line].replace(edit->first.column, edit->first.length, edit->second);
+  for (const auto& [span, text] : edits_) lines[span.line].replace(span.column, span.length, text);
   return lines;
 }
 

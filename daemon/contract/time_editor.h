@@ -59,7 +59,7 @@ class TimeEditor {
 
   std::vector<std::string> lines_;
   std::map<LoadName, Site> sites_;
-  std::map<Span, std::string> edits_;
+  std::map<Span, std::string, std::greater<>> edits_;  // From the end, so that no edit shifts another.
 };
 
 }  // namespace freshet

@@ -104,6 +104,20 @@ void resume_load(Database& database, const Action& action) {
   audit_and_commit(database, change, "resume", action);
 }
 
+std::size_t reset_load(Database& database, const Action& action) {
+  Change change{database};
+  if (find_lock(database, action.load))
+    throw std::runtime_error{action.load.text() +
+                             " is running, and would store its watermarks again; wait for it, or cancel it"};
+  const Rows rows = database.query(R"(
+      update freshet.entities set watermark = '', fingerprint = ''
+      where load = $1 and $2 in (entity, '')
+      returning entity)",
+                                   action.load, action.detail);
+  if (!rows.empty()) audit_and_commit(database, change, "lake reset", action);
+  return rows.size();
+}
+
 void record_manual_run(Database& database, const Action& action) { audit(database, "run", action); }
 
 }  // namespace freshet

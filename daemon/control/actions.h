@@ -35,6 +35,10 @@ void force_unlock(Database& database, const Action& action, RunKey run);
 void pause_load(Database& database, const Action& action, std::optional<Instant> until);
 void resume_load(Database& database, const Action& action);
 
+// Forgets the watermark of the entity in `action.detail`, or of all. Returns how many. Throws while the load
+// runs.
+std::size_t reset_load(Database& database, const Action& action);
+
 void record_manual_run(Database& database, const Action& action);
 
 }  // namespace freshet

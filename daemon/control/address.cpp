@@ -16,7 +16,18 @@ namespace {
 using Settings = std::map<std::string, std::string>;
 using Options = std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)>;
 
-Settings parse_url(const std::string& url) {
+// A socket's path has at most 107 bytes, and libpq splits hosts at commas. A descriptor of the folder is a
+// short name for it.
+std::string socket_host(const fs::path& folder, Descriptor& keep_open) {
+  const std::string socket = folder / ".s.PGSQL.5432";
+  if (socket.size() < sizeof(sockaddr_un::sun_path) && socket.find(',') == std::string::npos) return folder;
+  keep_open = open_file(folder, O_PATH | O_DIRECTORY);
+  return fmt::format("/proc/self/fd/{}", keep_open.get());
+}
+
+}  // namespace
+
+Settings settings_in(const std::string& url) {
   // libpq's own message quotes the text, password and all.
   const Options options{::PQconninfoParse(url.c_str(), nullptr), ::PQconninfoFree};
   if (!options) {
@@ -39,16 +50,7 @@ Settings parse_url(const std::string& url) {
   return settings;
 }
 
-// A socket's path has at most 107 bytes, and libpq splits hosts at commas. A descriptor of the folder is a
-// short name for it.
-std::string socket_host(const fs::path& folder, Descriptor& keep_open) {
-  const std::string socket = folder / ".s.PGSQL.5432";
-  if (socket.size() < sizeof(sockaddr_un::sun_path) && socket.find(',') == std::string::npos) return folder;
-  keep_open = open_file(folder, O_PATH | O_DIRECTORY);
-  return fmt::format("/proc/self/fd/{}", keep_open.get());
-}
-
-std::string join(const Settings& settings) {
+std::string to_connection_string(const Settings& settings) {
   std::string text;
   for (const auto& [keyword, value] : settings) {
     text += keyword + "='";
@@ -61,7 +63,19 @@ std::string join(const Settings& settings) {
   return text;
 }
 
-}  // namespace
+DatabaseAddress self_contained(DatabaseAddress address) {
+  if (address.is_private()) return address;
+  Settings settings = settings_in(address.url);
+  if (!address.password.empty()) settings.emplace("password", address.password);
+  const Options options{::PQconninfoParse("", nullptr), ::PQconninfoFree};
+  for (const PQconninfoOption* option = options.get(); option != nullptr && option->keyword != nullptr;
+       ++option) {
+    if (const auto value = option->envvar != nullptr ? environment_variable(option->envvar) : std::nullopt)
+      settings.emplace(option->keyword, *value);
+  }
+  address.url = to_connection_string(settings);
+  return address;
+}
 
 ConnectionString connection_string(const DatabaseAddress& address, Duration connect_timeout) {
   ConnectionString result;
@@ -73,13 +87,17 @@ ConnectionString connection_string(const DatabaseAddress& address, Duration conn
                                      {"dbname", "postgres"},
                                      {"hostaddr", ""},
                                      {"options", ""}}
-                          : parse_url(address.url);
+                          : settings_in(address.url);
   // libpq counts whole seconds, and no fewer than two.
   settings.emplace("connect_timeout", std::to_string(std::max<Duration>(connect_timeout, 2s) / 1s));
   if (!address.password.empty()) settings.emplace("password", address.password);
   settings.emplace("application_name", "freshet");
+  // Debian's default. DuckDB has a libpq of its own, which would look elsewhere.
+  if (!settings.contains("hostaddr") && !settings.contains("service") && !environment_variable("PGHOST") &&
+      !environment_variable("PGSERVICE") && !environment_variable("PGHOSTADDR"))
+    settings.emplace("host", "/var/run/postgresql,/tmp");
   settings["client_encoding"] = "UTF8";
-  result.text = join(settings);
+  result.text = to_connection_string(settings);
   return result;
 }
 

@@ -14,6 +14,7 @@ struct DatabaseAddress {
   std::string url;  // A libpq URL or keyword string. It may hold a password, so it is never shown.
   fs::path state_dir;
   std::string password;  // From a file. One in the URL comes first.
+  fs::path lake;         // --lake, if it was given.
 
   [[nodiscard]] bool is_private() const { return url.empty(); }
   [[nodiscard]] fs::path private_folder() const { return state_dir / "postgres"; }
@@ -27,6 +28,13 @@ struct ConnectionString {
 
 // Throws, without quoting it, if the URL cannot be parsed.
 ConnectionString connection_string(const DatabaseAddress& address, Duration connect_timeout);
+
+// The same database, with what libpq would take from the environment written into the address.
+DatabaseAddress self_contained(DatabaseAddress address);
+
+// What a connection string sets. Throws std::invalid_argument as `connection_string` does.
+std::map<std::string, std::string> settings_in(const std::string& url);
+std::string to_connection_string(const std::map<std::string, std::string>& settings);
 
 // Removes everything through which libpq could find the control database or its password.
 Environment without_database_settings(Environment environment);

@@ -22,6 +22,12 @@ std::optional<SyncState> to_sync_state(const Row& row) {
   return SyncState{*host, row.get<Instant>("in_step_at"), row.text("sync_problem")};
 }
 
+std::optional<LakeIdentity> to_lake(const Row& row) {
+  const auto id = row.maybe<std::string>("lake_id");
+  if (!id) return std::nullopt;
+  return LakeIdentity{*id, row.text("data_path"), row.get<bool>("guarded")};
+}
+
 Reading read_overview(Database& database) {
   const Instant sent = host_now();
   const Rows rows = database.query(R"(
@@ -30,8 +36,9 @@ Reading read_overview(Database& database) {
              extract(epoch from clock_timestamp()) as now,
              (select max(version) from freshet.migrations) as schema,
              (select count(*) from freshet.locks) as locks,
-             daemons.*, sync.*
+             daemons.*, sync.*, lake.*
       from freshet.scheduler
+      left join (select id as lake_id, data_path, freshet.catalog_is_guarded() as guarded from freshet.lake) as lake on true
            left join (select host as sync_host, extract(epoch from min(in_step_at) over ()) as in_step_at,
                         case when problem = '' and in_step_at < now() - interval '10 minutes'
                              then 'it has not tried for over 10 minutes' else problem end as sync_problem
@@ -52,6 +59,7 @@ Reading read_overview(Database& database) {
                        .commit = row.text("commit"),
                        .config_problems = row.text("config_problems"),
                        .sync = to_sync_state(row),
+                       .lake = to_lake(row),
                        .locks = row.get<std::int64_t>("locks"),
                        .zombie_locks = row.get<std::int64_t>("zombie_locks"),
                        .dispatch_lag = row.get<Duration>("dispatch_lag"),

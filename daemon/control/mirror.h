@@ -10,6 +10,7 @@
 
 #include "control/configs.h"
 #include "control/database.h"
+#include "control/lake_home.h"
 #include "os/wait.h"
 #include "planner/decide.h"
 
@@ -29,6 +30,7 @@ struct Overview {
   std::string commit;
   std::string config_problems;
   std::optional<SyncState> sync;  // Nothing where no host syncs.
+  std::optional<LakeIdentity> lake;
   std::int64_t locks = 0;
   std::int64_t zombie_locks = 0;
   Duration dispatch_lag{};

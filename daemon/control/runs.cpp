@@ -64,7 +64,12 @@ bool prune_runs(Database& database, Duration kept) {
                        where finished_at < now() - $1::interval
                          and not exists (select from freshet.loads where last_run_id = runs.id)
                        limit $2)
-          returning id)
+          returning id
+      ), idle_landings as (
+          delete from freshet.landings
+          where run_id in (select id from pruned) and snapshot is null
+            and not exists (select from freshet.schema_changes where landing_id = landings.id)
+            and not exists (select from freshet.entities where landing_id = landings.id))
       select count(*) from pruned)",
                                    kept, batch);
   return rows.front().get<int>("count") == batch;

@@ -14,6 +14,7 @@ namespace freshet {
 struct Launch {
   Spawn process;
   std::vector<std::string> secrets;
+  Descriptor input;  // The job, for freshet-load. A command gets none.
 };
 
 struct ResolvedVariables {

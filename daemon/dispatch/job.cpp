@@ -1,5 +1,6 @@
 #include "dispatch/job.h"
 
+#include <array>
 #include <cstring>
 #include <stdexcept>
 #include <type_traits>
@@ -15,10 +16,18 @@ class Codec {
   [[nodiscard]] const std::string& output() const { return output_; }
 
   void walk(Job& job) {
-    each(job.database.url, job.database.state_dir, job.database.password, job.config_folder, job.load,
-         job.run, job.slot, job.attempt, job.origin, job.command.arguments, job.command.environment,
-         job.command.workdir, job.lease, job.claim_sent, job.timeout, job.kill_after, job.max_log_bytes,
-         job.memory_limit_bytes);
+    // An upgrade replaces freshet-load a moment before it restarts the daemon.
+    std::array<char, 16> version{FRESHET_VERSION};
+    const auto own = version;
+    walk(version);
+    if (version != own)
+      throw std::runtime_error{"this job is not from freshet " FRESHET_VERSION "; restart the daemon"};
+    each(job.database.url, job.database.state_dir, job.database.password, job.database.lake,
+         job.config_folder, job.load, job.run, job.slot, job.attempt, job.origin, job.command.arguments,
+         job.command.environment, job.command.workdir, job.lease, job.claim_sent, job.timeout, job.kill_after,
+         job.max_log_bytes, job.memory_limit_bytes);
+    each(job.lake.action, job.lake.arguments, job.lake.load_file, job.lake.domain, job.lake.zone,
+         job.lake.watched, job.lake.json);
   }
 
  private:
@@ -30,7 +39,7 @@ class Codec {
       return;
     }
     if (size > input_->size())
-      throw std::runtime_error{"supervise is for freshet's own use: its job is incomplete"};
+      throw std::runtime_error{"this is for freshet's own use: its job is incomplete"};
     std::memcpy(data, input_->data(), size);
     input_->remove_prefix(size);
   }

@@ -11,6 +11,18 @@
 
 namespace freshet {
 
+// What freshet-load is asked for. It gets the whole job, as its supervisor does.
+struct LakeTask {
+  std::string
+      action;  // "land", "try" for a dry run, or a command of `freshet lake`. Empty for a command: load.
+  std::vector<std::string> arguments;  // For "land" and "try", the entities that are wanted; none for all.
+  std::string load_file;
+  std::string domain;
+  std::string zone;      // The load's, in which a backfill's slot has its day.
+  bool watched = false;  // From a terminal.
+  bool json = false;
+};
+
 struct Job {
   DatabaseAddress database;
   fs::path config_folder;
@@ -21,6 +33,7 @@ struct Job {
   int attempt = 1;
   Origin origin = Origin::schedule;
   Command command;
+  LakeTask lake;
 
   Duration lease{};
   BootClock::time_point claim_sent;  // The lease is timed from here: the database started it no earlier.
@@ -31,7 +44,7 @@ struct Job {
 };
 
 // A job travels on the supervisor's standard input, as its arguments are public and it may hold the
-// database's password. Both ends are the same binary, so the format is no promise.
+// database's password. Both ends are of one build, so the format is no promise.
 std::string encode_job(Job job);
 Job decode_job(const std::string& bytes);
 

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "dispatch/supervisor.h"
+#include "dispatch/work.h"
 #include "os/log_subject.h"
 #include "os/process_tree.h"
 
@@ -12,10 +13,11 @@ std::vector<Launched> Launcher::launch(Database& database, const Contract& contr
                                        Instant now, const std::vector<LaunchRequest>& requests) const {
   std::vector<Claim> claims;
   claims.reserve(requests.size());
-  for (const auto& [load, version, start] : requests) {
+  for (const LaunchRequest& request : requests) {
+    const Start& start = request.start;
     const auto retry_after =
         start.origin == Origin::run ? std::nullopt : contract.retry.backoff_after(start.attempt);
-    claims.push_back({load, version, start, retry_after, new_mark()});
+    claims.push_back({request.load, request.version, start, retry_after, new_mark()});
   }
   const BootClock::time_point claim_sent = BootClock::now();
   const auto grants = claim_locks(database, {contract, revision, address_.state_dir, now}, claims);
@@ -34,20 +36,16 @@ std::vector<Launched> Launcher::launch(Database& database, const Contract& contr
     launched.push_back({load.name, granted->key});
     const LogSubject about{load.name.text(), number_of(granted->key.id)};
     try {
-      launched.back().supervisor = start_supervisor({.database = address_,
-                                                     .config_folder = folder,
-                                                     .load = load.name,
-                                                     .run = granted->key,
-                                                     .slot = granted->slot,
-                                                     .attempt = start.attempt,
-                                                     .origin = start.origin,
-                                                     .command = std::get<Command>(*load.work),
-                                                     .lease = contract.lease,
-                                                     .claim_sent = claim_sent,
-                                                     .timeout = load.timeout,
-                                                     .kill_after = load.kill_after,
-                                                     .max_log_bytes = load.max_log_bytes,
-                                                     .memory_limit_bytes = load.memory_limit_bytes});
+      Job job = job_for(load, address_, folder);
+      job.run = granted->key;
+      job.slot = granted->slot;
+      job.attempt = start.attempt;
+      job.origin = start.origin;
+      job.lease = contract.lease;
+      job.claim_sent = claim_sent;
+      job.lake.arguments = requests[index].entities;
+      job.lake.watched = requests[index].watched;
+      launched.back().supervisor = start_supervisor(job);
       spdlog::info("{} run {} started: {}", load.name.text(), to_string(granted->key.id), start.reason);
     } catch (const std::system_error& error) {
       const Outcome failed{RunStatus::failed, std::nullopt,

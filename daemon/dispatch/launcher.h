@@ -14,6 +14,9 @@ struct LaunchRequest {
   const Load* load;
   std::int64_t version;
   Start start;
+  // These two are for a lake load that is run by hand.
+  std::vector<std::string> entities;
+  bool watched = false;
 };
 
 struct Launched {

@@ -76,7 +76,7 @@ std::optional<Outcome> Supervision::start_worker() {
   if (auto stop = reason_to_stop()) return stop;
   try {
     Pipe pipe = make_pipe();
-    launch.process.descriptors = {-1, pipe.write_end.get(), pipe.write_end.get()};
+    launch.process.descriptors = {launch.input.get(), pipe.write_end.get(), pipe.write_end.get()};
     const ExpendableChildren rather_than_the_daemon_or_postgres;
     worker_ = spawn(launch.process);
     output_ = std::move(pipe.read_end);

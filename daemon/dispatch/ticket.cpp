@@ -69,9 +69,8 @@ void Ticket::write_outcome(const KeptOutcome& kept) const {
 }
 
 void Ticket::flush_to_disk() const {
-  if (::fsync(file_.get()) != 0 || ::fsync(open_file(path_.parent_path(), O_RDONLY).get()) != 0) {
-    throw_errno("cannot flush " + path_.string());
-  }
+  freshet::flush_to_disk(path_);
+  freshet::flush_to_disk(path_.parent_path());
 }
 
 void Ticket::remove() const { ::unlink(path_.c_str()); }

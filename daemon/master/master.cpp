@@ -152,6 +152,7 @@ Instant Master::reconcile(Database& database) {
 
   if (folder_.look(database, mirror_)) refresh(database);
   if (!mirror_.config()) throw NothingToRun{};
+  look_for_the_lake();
   const Instant recover_at = recover(database);
 
   const std::shared_ptr<const ActiveConfig> config = mirror_.config();
@@ -194,6 +195,14 @@ bool Master::may_dispatch(Database& database) {
   return held_.empty();
 }
 
+void Master::look_for_the_lake() {
+  const std::string problem = why_out_of_reach(settings_.database, mirror_.overview().lake);
+  if (std::exchange(lake_problem_, problem) == problem) return;
+  plan_again_at_ = Instant::min();
+  if (problem.empty()) spdlog::info("the lake is in reach again");
+  if (!problem.empty()) spdlog::error("no lake load starts on this host: {}", problem);
+}
+
 Instant Master::recover(Database& database) {
   Instant look_again = Instant::max();
   bool freed = false;
@@ -217,7 +226,7 @@ Instant Master::recover(Database& database) {
 
 void Master::dispatch(Database& database, const ActiveConfig& config) {
   const LoadStates& states = mirror_.states();
-  const Plan plan = make_plan(config.contract, states, {mirror_.now(), awake_since_});
+  const Plan plan = make_plan(config.contract, states, {mirror_.now(), awake_since_, lake_problem_.empty()});
 
   const bool idle = plan.starts.empty() && plan.skips.empty();
   plan_again_at_ = idle ? plan.wake_at.value_or(Instant::max()) : Instant::min();

@@ -53,6 +53,7 @@ class Master {
   Instant reconcile(Database& database);
   void refresh(Database& database);
   bool may_dispatch(Database& database);
+  void look_for_the_lake();
   Instant recover(Database& database);
   void dispatch(Database& database, const ActiveConfig& config);
   void note_failure(const std::string& problem);
@@ -79,6 +80,7 @@ class Master {
   Mirror mirror_;
 
   std::string held_;
+  std::string lake_problem_;
   BootClock::time_point last_heartbeat_;
   Instant awake_since_;
   Instant plan_again_at_;

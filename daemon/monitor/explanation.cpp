@@ -71,6 +71,8 @@ class Explainer {
       case Cause::no_load_file:
         return explanation_.remedies.push_back(
             {"freshet validate", "shows what is wrong with its load file"});
+      case Cause::no_lake:
+        return explanation_.remedies.push_back({"freshet doctor", "says where the lake should be"});
       case Cause::running:
         offer("logs -f", load.name, "follows the run");
         return offer("cancel", load.name, "stops it, if it hangs");

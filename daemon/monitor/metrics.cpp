@@ -3,6 +3,7 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
+#include <algorithm>
 #include <limits>
 #include <sstream>
 
@@ -176,6 +177,44 @@ void add_contacts(Exposition& out, const Assessments& loads, const Contract& con
   }
 }
 
+// A time with no zone counts as UTC.
+double watermark_value(const std::string& text) {
+  const auto time = parse_rfc3339(text.ends_with('Z') ? text : text + "Z");
+  return time ? timestamp(time) : std::strtod(text.c_str(), nullptr);
+}
+
+void add_entities(Exposition& out, const std::vector<LandingRecord>& landings, const Contract& contract) {
+  std::vector<std::pair<const LandingRecord*, Labels>> current;
+  for (const LandingRecord& landing : landings) {
+    const Load* load = contract.find(landing.load);
+    if (load == nullptr || load->landing() == nullptr ||
+        std::ranges::count(load->landing()->entities, landing.entity, &Entity::name) == 0)
+      continue;
+    current.emplace_back(
+        &landing, Labels{{"load", load->name.text()}, {"domain", load->domain}, {"entity", landing.entity}});
+  }
+  out.family("freshet_entity_last_landing_timestamp_seconds",
+             "When the entity last landed, with or without a change.");
+  for (const auto& [landing, labels] : current) out.add(timestamp(landing->at), labels);
+  out.family("freshet_entity_watermark", "The greatest cursor that has landed: a Unix time, or a number.");
+  for (const auto& [landing, labels] : current) {
+    if (!landing->watermark_after.empty()) out.add(watermark_value(landing->watermark_after), labels);
+  }
+  out.family("freshet_entity_last_rows", "What its last landing did.");
+  for (const auto& [landing, labels] : current) {
+    const RowCounts& rows = landing->rows;
+    for (const auto& [kind, count] : {std::pair{"read", rows.read},
+                                      {"inserted", rows.inserted},
+                                      {"updated", rows.updated},
+                                      {"deleted", rows.deleted},
+                                      {"rejected", rows.rejected}}) {
+      Labels with_kind = labels;
+      with_kind.push_back({"kind", kind});
+      out.add(static_cast<double>(count), std::move(with_kind));
+    }
+  }
+}
+
 }  // namespace
 
 std::string render_metrics(const Observation& observation) {
@@ -190,6 +229,7 @@ std::string render_metrics(const Observation& observation) {
     add_freshness(out, loads);
     add_runs(out, loads);
     add_contacts(out, loads, config->contract);
+    if (observation.landings) add_entities(out, *observation.landings, config->contract);
   }
   return out.finish();
 }

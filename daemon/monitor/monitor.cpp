@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "control/landings.h"
 #include "control/schema.h"
 #include "os/log_subject.h"
 
@@ -71,7 +72,7 @@ void Monitor::watch() {
 }
 
 Observation Monitor::observe(const Observation& previous) {
-  Observation observation{.database_problem = ""};
+  Observation observation{.database_problem = "", .landings = previous.landings};
   bool changed = false;
   try {
     if (!database_) {
@@ -79,6 +80,9 @@ Observation Monitor::observe(const Observation& previous) {
       mirror_.distrust();
     }
     changed = mirror_.refresh(*database_);
+    if (changed && mirror_.overview().lake)
+      observation.landings =
+          std::make_shared<const std::vector<LandingRecord>>(list_landings(*database_, {.latest = true}));
   } catch (const std::exception& error) {
     database_.reset();
     observation.database_problem = error.what();

@@ -6,6 +6,7 @@
 
 #include "control/mirror.h"
 #include "monitor/freshness.h"
+#include "planner/landing_record.h"
 
 namespace freshet {
 
@@ -21,6 +22,8 @@ struct Observation {
   Duration clock_skew{};
   std::shared_ptr<const ActiveConfig> config;  // Null until there is one; then so is `assessments`.
   std::shared_ptr<const Assessments> assessments;
+  std::shared_ptr<const std::vector<LandingRecord>>
+      landings;  // Each entity's last. Null while there is no lake.
 };
 
 // What keeps every load from starting: the database, or the lack of a daemon. Empty if nothing does.

@@ -78,6 +78,10 @@ void replace_file(const fs::path& path, std::string_view bytes) {
   }
 }
 
+void flush_to_disk(const fs::path& path) {
+  if (::fsync(open_file(path, O_RDONLY).get()) != 0) throw_errno("cannot flush " + path.string());
+}
+
 void write_public_file(const fs::path& path, std::string_view bytes, int flags) {
   const std::string doing = "cannot create " + path.string();
   write_all(

@@ -27,6 +27,9 @@ void write_all(const Descriptor& output, std::string_view bytes);
 // new.
 void replace_file(const fs::path& path, std::string_view bytes);
 
+// A file, or the names in a folder.
+void flush_to_disk(const fs::path& path);
+
 // For anyone to read. `flags` is O_EXCL or O_TRUNC.
 void write_public_file(const fs::path& path, std::string_view bytes, int flags);
 

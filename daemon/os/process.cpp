@@ -27,6 +27,12 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   return pointers;
 }
 
+std::vector<std::string> as_assignments(const Environment& environment) {
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : environment) variables.emplace_back(name).append("=").append(value);
+  return variables;
+}
+
 // Runs between fork and exec of a threaded process, so it may not allocate. False leaves errno set.
 bool prepare_child(const Spawn& request, const std::vector<Descriptor>& descriptors, pid_t parent) {
   sigset_t blocked;
@@ -60,9 +66,7 @@ std::string read_from_start(const Descriptor& file) {
 
 pid_t spawn(const Spawn& request) {
   std::vector<std::string> arguments = request.arguments;
-  std::vector<std::string> variables;
-  for (const auto& [name, value] : request.environment)
-    variables.emplace_back(name).append("=").append(value);
+  std::vector<std::string> variables = as_assignments(request.environment);
   const std::vector<char*> argv = pointers_to(arguments);
   const std::vector<char*> envp = pointers_to(variables);
 
@@ -95,6 +99,13 @@ pid_t spawn(const Spawn& request) {
   const std::string doing = "cannot start " + request.program.string();
   std::memcpy(&errno, report.data(), report.size());
   throw_errno(doing);
+}
+
+void replace_this_process(const Spawn& request) {
+  std::vector<std::string> arguments = request.arguments;
+  std::vector<std::string> variables = as_assignments(request.environment);
+  ::execve(request.program.c_str(), pointers_to(arguments).data(), pointers_to(variables).data());
+  throw_errno("cannot start " + request.program.string());
 }
 
 std::optional<fs::path> find_program(const std::string& name, const std::string& search_path,

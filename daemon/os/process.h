@@ -33,6 +33,9 @@ struct Spawn {
 // default action (systemd starts services with SIGPIPE ignored). Throws if the program cannot be run.
 pid_t spawn(const Spawn& request);
 
+// Takes only the program, the arguments and the environment.
+[[noreturn]] void replace_this_process(const Spawn& request);
+
 // Looks for an executable as a shell would: by path if `name` has a slash, else along `search_path`.
 // Relative paths start at `folder`.
 std::optional<fs::path> find_program(const std::string& name, const std::string& search_path,

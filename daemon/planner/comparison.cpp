@@ -8,7 +8,7 @@
 #include <set>
 
 #include "contract/spelling.h"
-#include "contract/yaml_text.h"
+#include "planner/settings.h"
 #include "schedule/wording.h"
 
 namespace freshet {
@@ -16,72 +16,12 @@ namespace {
 
 using Kind = Difference::Kind;
 
-// By the key in the file, and in its unit, so that two values are equal exactly when their texts are.
-using Settings = std::map<std::string, std::string>;
-
-std::string in(Duration unit, std::optional<Duration> duration) {
-  return duration ? fmt::format("{:.10g}", to_seconds(*duration) / to_seconds(unit)) : "";
-}
-
-std::string in_mebibytes(std::optional<std::size_t> bytes) {
-  return bytes ? fmt::format("{:.10g}", static_cast<double>(*bytes) / (1 << 20U)) : "";
-}
-
 std::string listed(const std::vector<std::string>& words) { return fmt::to_string(fmt::join(words, ", ")); }
 
 std::string upstreams_of(const Load& load) {
   std::vector<std::string> names;
   std::ranges::transform(load.after, std::back_inserter(names), &LoadName::text);
   return listed(names);
-}
-
-Settings settings_of(const Contract& contract) {
-  Settings settings{{"timezone", contract.zone.name()},
-                    {"execution_window.interval_minutes", in(1min, contract.poll_interval)},
-                    {"retry_policy.max_attempts", std::to_string(contract.retry.retries)},
-                    {"retry_policy.backoff_minutes", in(1min, contract.retry.backoff)},
-                    {"retry_policy.multiplier", fmt::to_string(contract.retry.multiplier)},
-                    {"retry_policy.max_backoff_minutes", in(1min, contract.retry.max_backoff)},
-                    {"locks.lease_minutes", in(1min, contract.lease)},
-                    {"max_concurrent", std::to_string(contract.max_concurrent)},
-                    {"retention.runs_days", in(24h, contract.retention.runs)},
-                    {"retention.logs_days", in(24h, contract.retention.logs)}};
-  for (const auto& [pool, size] : contract.pools) settings.emplace("pools." + pool, std::to_string(size));
-  return settings;
-}
-
-void add_settings(const Command& command, Settings& settings) {
-  const bool for_the_shell =
-      command.arguments.size() == 3 && command.arguments[0] == "/bin/sh" && command.arguments[1] == "-c";
-  std::vector<std::string> arguments = command.arguments;
-  for (std::string& argument : arguments) {
-    if (argument.empty() || argument.find_first_of(" ,'") != std::string::npos) argument = to_yaml(argument);
-  }
-  settings.emplace("command", for_the_shell ? command.arguments[2] : fmt::format("[{}]", listed(arguments)));
-  settings.emplace("workdir", command.workdir);
-  for (const auto& [name, value] : command.environment) settings.emplace("env." + name, as_written(value));
-}
-
-Settings settings_of(const Load& load) {
-  Settings settings{
-      {"catch_up", std::array{"latest", "none", "all"}.at(static_cast<std::size_t>(load.catch_up))},
-      {"catch_up_limit", std::to_string(load.catch_up_limit)},
-      {"pools", listed(load.pools)},
-      {"priority", std::to_string(load.priority)},
-      {"pinned", load.pinned ? "true" : "false"},
-      {"expected_minutes", in(1min, load.expected)},
-      {"timeout_minutes", in(1min, load.timeout)},
-      {"kill_after_seconds", in(1s, load.kill_after)},
-      {"max_log_mb", in_mebibytes(load.max_log_bytes)},
-      {"memory_limit_mb", in_mebibytes(load.memory_limit_bytes)},
-      {"owner", load.owner},
-      {"description", load.description},
-      {"runbook", load.runbook},
-      {"tags", listed(load.tags)},
-      {"review_by",
-       load.reviews.empty() ? "" : format_date(std::ranges::min(load.reviews, {}, &Review::date).date)}};
-  if (load.work) std::visit([&settings](const auto& work) { add_settings(work, settings); }, *load.work);
-  return settings;
 }
 
 std::set<Date> holidays_of(const Load& load) {
@@ -151,12 +91,16 @@ class Comparer {
     if (before != after) found_.push_back({kind, load, setting, before, after});
   }
 
-  void compare_settings(const LoadName& load, Settings before, const Settings& after) {
+  void compare_settings(const LoadName& load, Settings before, Settings after) {
+    for (const auto& [key, value] : before) after.try_emplace(key);
+    // What comes or goes whole, as an entity does, is one line and not one for each of its keys.
+    std::string whole = "?";
     for (const auto& [key, value] : after) {
-      const auto old = before.extract(key);
-      note(Kind::changed, load, key, old ? old.mapped() : "", value);
+      if (key.starts_with(whole)) continue;
+      const std::string& old = before[key];
+      if (key.starts_with("entities.") && (old == "lands") != (value == "lands")) whole = key + ".";
+      note(Kind::changed, load, key, old, value);
     }
-    for (const auto& [key, value] : before) note(Kind::changed, load, key, value, "");
   }
 
   void compare_loads(const Load& before, const Load& after) {

@@ -30,7 +30,7 @@ struct Skip {
 };
 
 struct Hold {
-  enum class Cause { idle, disabled, paused, running, no_load_file, backoff, upstream, capacity };
+  enum class Cause { idle, disabled, paused, running, no_load_file, no_lake, backoff, upstream, capacity };
 
   Cause cause = Cause::idle;
   std::string reason;
@@ -47,6 +47,7 @@ struct Moment {
   // Since when some daemon has been dispatching without a break. It tells a slot that is late because of
   // downtime from one that is waiting its turn.
   Instant awake_since;
+  bool lake_in_reach = true;  // Of the host that is deciding.
 };
 
 struct Situation {

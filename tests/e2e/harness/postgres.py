@@ -44,7 +44,8 @@ def accepts_connections(address):
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, language="en"):
+        self.language = language
         installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         assert installed, "PostgreSQL is not installed; ./dev test installs it"
         self.programs = installed[-1].parent
@@ -68,8 +69,9 @@ class Postgres:
         address = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(
-                [self.programs / "postgres", "-D", "data", *address, *settings],
+                [self.programs / "postgres", "-D", "data", *address, *settings, "--lc_messages=C.UTF-8"],
                 cwd=self.folder,
+                env={"LANGUAGE": self.language},
                 stderr=log,
                 **UNPRIVILEGED,
             )

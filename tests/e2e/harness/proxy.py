@@ -29,9 +29,17 @@ class Proxy:
         """Stops forwarding, and closes nothing. What was sent meanwhile arrives late."""
         self.flowing.clear()
 
-    def freeze_at(self, text, *, deliver):
-        """Freezes at the request that holds `text`: before the server has it, or before its reply."""
-        self.tripwire = (text.encode(), deliver)
+    def freeze_at(self, text, *, deliver, then=None):
+        """Freezes at the request that holds `text`: before the server has it, or before its reply.
+
+        With `then`, at the first request after that one which holds this.
+        """
+        self.tripwire = (text.encode(), deliver, then)
+
+    def drop_connections(self):
+        """What was held back is lost, and new connections work."""
+        self.cut()
+        self.restore()
 
     def restore(self):
         self.refusing = False
@@ -59,9 +67,12 @@ class Proxy:
             while not self.refusing and (data := source.recv(65536)):
                 deliver_now = False
                 if (tripwire := self.tripwire) and tripwire[0] in data:
-                    self.tripwire, deliver_now = None, tripwire[1]
-                    self.freeze()
-                    self.tripped.set()
+                    _, deliver, then = tripwire
+                    self.tripwire = (then.encode(), deliver, None) if then else None
+                    if not then:
+                        deliver_now = deliver
+                        self.freeze()
+                        self.tripped.set()
                 if not deliver_now:
                     self.flowing.wait()
                 sink.sendall(data)

@@ -1,10 +1,10 @@
-#include "cli/table.h"
+#include "os/table.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-namespace freshet::cli {
+namespace freshet {
 
 void Table::print() const {
   // In bytes, which is never less than the width on screen that fmt pads to.
@@ -22,8 +22,4 @@ void Table::print() const {
   }
 }
 
-std::string cell(const Zone& zone, std::optional<Instant> instant) {
-  return instant ? zone.format(*instant) : "-";
-}
-
-}  // namespace freshet::cli
+}  // namespace freshet

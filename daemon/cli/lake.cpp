@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+
+#include "cli/chosen_load.h"
+#include "cli/command.h"
+#include "cli/diagnostics_output.h"
+#include "cli/lake_reports.h"
+#include "contract/landing_section.h"
+#include "contract/limits.h"
+#include "contract/spelling.h"
+#include "dispatch/work.h"
+
+namespace freshet::cli {
+namespace {
+
+struct Usage {
+  std::size_t least;
+  std::size_t most;
+  const char* arguments;
+};
+
+const std::map<std::string, Usage>& usages() {
+  static const std::map<std::string, Usage> all{{"sql", {1, 1, " QUERY"}},
+                                                {"attach", {0, 0, ""}},
+                                                {"tables", {0, 0, ""}},
+                                                {"history", {1, 1, " TABLE"}},
+                                                {"diff", {3, 3, " TABLE FROM TO"}},
+                                                {"discover", {1, 1, " LOAD"}},
+                                                {"reconcile", {1, 2, " LOAD [ENTITY]"}},
+                                                {"reset", {1, 2, " LOAD [ENTITY]"}},
+                                                {"check", {0, 0, ""}}};
+  return all;
+}
+
+class Lake final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {
+        "lake", "Query the lake, and look after it",
+        "  freshet lake sql \"from staging_registry.students\"   one read-only query; - reads it from "
+        "standard input\n"
+        "  freshet lake attach                                how any DuckDB, dbt or dlt opens the lake\n"
+        "  freshet lake tables                                owners, rows and age\n"
+        "  freshet lake history students                      its landings and their snapshots\n"
+        "  freshet lake diff students 4 7                     its rows that differ between two snapshots\n"
+        "  freshet lake discover Academic_Registry            a draft of entities:, from the source\n"
+        "  freshet lake reconcile Academic_Registry           source against lake; exits 1 if they differ\n"
+        "  freshet lake reset Academic_Registry students      the next run reads everything\n"
+        "  freshet lake check                                 is every file there?"};
+  }
+
+  void declare(Flags& flags) override {
+    std::vector<std::string> actions;
+    for (const auto& [name, usage] : usages()) actions.push_back(name);
+    flags.choice("ACTION", action_, actions, "See the examples");
+    flags.other_arguments("ARG", arguments_, "A query, a table or a load");
+    flags.option("--reason", "TEXT", reason_, "For reset: why, for `freshet history`");
+    flags.json(json_);
+  }
+
+  Exit run(const HostSettings& host) override {
+    const Usage usage = usages().at(action_);
+    if (arguments_.size() < usage.least || arguments_.size() > usage.most)
+      throw std::invalid_argument{fmt::format("usage: freshet lake {}{}", action_, usage.arguments)};
+    const DatabaseAddress address = host.address_as_service_user();
+    if (action_ == "discover") become_worker(discovery(host, address));
+
+    ControlSession session{address};
+    lake_of(session);
+    if (action_ == "check") return check_lake(session, json_);
+    if (action_ == "attach") {
+      print_attach_statements(session);
+    } else if (action_ == "tables") {
+      print_tables(session, json_);
+    } else if (action_ == "history") {
+      print_table_history(session, arguments_[0], json_);
+    } else if (action_ == "reset") {
+      reset(session);
+    } else {
+      Job job = action_ == "reconcile" ? reconciliation(host, session) : query(session);
+      job.lake.action = action_;
+      job.lake.json = json_;
+      become_worker(job);
+    }
+    return Exit::ok;
+  }
+
+ private:
+  // It needs no database, unless that has to say where the config is.
+  [[nodiscard]] Job discovery(const HostSettings& host, const DatabaseAddress& address) const {
+    std::optional<ControlSession> session;
+    if (host.config.empty() && !fs::is_directory("config")) session.emplace(address);
+    const Sources sources = read_chosen_folder(host, session ? &*session : nullptr);
+    const SourceFile& file = load_file_of(sources, LoadName{arguments_[0]});
+    Report report{file.name};
+    const auto connection = read_connection_alone(file, report);
+    if (!connection) refuse_file(sources, report);
+    Job job = lake_job(address, {.action = action_, .load_file = file.text}, &*connection);
+    job.config_folder = sources.folder;
+    return job;
+  }
+
+  [[nodiscard]] Job reconciliation(const HostSettings& host, ControlSession& session) const {
+    const Sources sources = read_chosen_folder(host, &session);
+    const Load load =
+        load_to_run(sources, compile_or_refuse(sources).contract.value(), LoadName{arguments_[0]});
+    if (load.landing() == nullptr)
+      throw std::invalid_argument{arguments_[0] + " runs a command, and lands nothing"};
+    Job job = job_for(load, session.address(), sources.folder);
+    job.lake.arguments.assign(arguments_.begin() + 1, arguments_.end());
+    require_entities(load, job.lake.arguments);
+    return job;
+  }
+
+  [[nodiscard]] Job query(ControlSession& session) const {
+    std::vector<std::string> arguments = arguments_;
+    if (action_ == "diff") {
+      const CatalogTable table = find_table(session, arguments_[0]);
+      arguments = {table.schema, table.name, arguments_[1], arguments_[2]};
+    } else if (arguments[0] == "-") {
+      arguments[0] = read_up_to(duplicate(0), limits::load_file_bytes + 1);
+      if (arguments[0].size() > limits::load_file_bytes)
+        throw std::invalid_argument{"the query is over the limit of 1 MiB"};
+    }
+    return lake_job(session.address(), {.arguments = arguments, .zone = session.zone().name()}, nullptr);
+  }
+
+  void reset(ControlSession& session) const {
+    Action action = session.action(arguments_[0], reason_);
+    if (arguments_.size() > 1) action.detail = arguments_[1];
+    const std::size_t count = reset_load(session.database(), action);
+    if (count == 0)
+      throw std::runtime_error{
+          fmt::format("{} has landed {}", arguments_[0],
+                      action.detail.empty() ? "nothing" : "no entity " + quote(action.detail))};
+    fmt::print("the next run of {} reads all of {}\n", arguments_[0],
+               action.detail.empty() ? "its entities" : action.detail);
+  }
+
+  std::string action_;
+  std::vector<std::string> arguments_;
+  std::string reason_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+CommandPtr lake_command() { return std::make_unique<Lake>(); }
+
+}  // namespace freshet::cli

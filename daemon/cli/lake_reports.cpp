@@ -1,0 +1,161 @@
+#include "cli/lake_reports.h"
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+#include <sys/un.h>
+
+#include "cli/run_output.h"
+#include "cli/table.h"
+#include "contract/spelling.h"
+#include "contract/yaml_text.h"
+#include "control/landings.h"
+
+namespace freshet::cli {
+namespace {
+
+std::string owner_of_table(const ControlSession& session, const CatalogTable& table) {
+  const auto& config = session.mirror().config();
+  const Load* load = config && table.load ? config->contract.find(*table.load) : nullptr;
+  if (load != nullptr) return load->owner;
+  // With no active config, the comment that the load left there still says.
+  const std::size_t line = ("\n" + table.comment).find("\nOwner: ");
+  return line == std::string::npos
+             ? ""
+             : table.comment.substr(line + 7, table.comment.find('\n', line) - line - 7);
+}
+
+// With no password, nor anything else that is the daemon's own.
+std::string reader_address(const DatabaseAddress& address) {
+  std::map<std::string, std::string> settings{{"host", address.private_folder()}, {"dbname", "postgres"}};
+  if (!address.is_private()) settings = settings_in(connection_string(self_contained(address), 0s).text);
+  std::erase_if(settings, [](const auto& setting) {
+    return std::ranges::count(std::array{"host", "hostaddr", "port", "dbname", "sslmode"}, setting.first) ==
+           0;
+  });
+  settings.emplace("user", reader_role);
+  return std::string{trim(to_connection_string(settings))};
+}
+
+std::string problem_with(const fs::path& path, std::int64_t bytes) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);
+  if (error) return error.message();
+  return size == static_cast<std::uintmax_t>(bytes)
+             ? ""
+             : fmt::format("it has {} bytes, and should have {}", size, bytes);
+}
+
+}  // namespace
+
+const LakeIdentity& lake_of(const ControlSession& session) {
+  const auto& lake = session.mirror().overview().lake;
+  if (!lake || !lake->guarded)
+    throw std::runtime_error{"there is no lake yet; the first run of a load with entities: creates it"};
+  return *lake;
+}
+
+CatalogTable find_table(ControlSession& session, const std::string& name) {
+  std::vector<CatalogTable> tables = list_tables(session.database());
+  std::vector<std::string> names;
+  std::ranges::transform(tables, std::back_inserter(names), &CatalogTable::full_name);
+  std::erase_if(tables, [wanted = lower_case(name)](const CatalogTable& table) {
+    return lower_case(table.full_name()) != wanted && lower_case(table.name) != wanted;
+  });
+  if (tables.size() == 1) return tables.front();
+  if (!tables.empty())
+    throw std::invalid_argument{
+        fmt::format("which {}? Write {} or {}", quote(name), tables[0].full_name(), tables[1].full_name())};
+  const auto unqualified = [&name](std::string_view full) {
+    return name.find('.') == std::string::npos ? full.substr(full.find('.') + 1) : full;
+  };
+  const auto nearest = nearest_spelling(name, names, unqualified);
+  throw std::invalid_argument{
+      fmt::format("the lake has no table {}; {}", quote(name),
+                  nearest ? "did you mean " + *nearest + "?" : "`freshet lake tables` lists them")};
+}
+
+void print_attach_statements(ControlSession& session) {
+  const DatabaseAddress& address = session.address();
+  const fs::path data_path = data_path_of(address, lake_of(session));
+  if (!admit_reader(session.database()))
+    throw std::runtime_error{
+        fmt::format("the role {0} is missing; have an administrator run `create role {0} login` and give it "
+                    "a password, then run this again",
+                    reader_role)};
+  if (address.is_private() &&
+      (address.private_folder() / ".s.PGSQL.5432").string().size() >= sizeof(sockaddr_un::sun_path))
+    spdlog::warn(
+        "the state folder's path is too long for a socket; reach it through a shorter symbolic link, and put "
+        "that in host=");
+  fmt::print("-- {}\n",
+             address.is_private()
+                 ? "On this host, as a user who may enter the state folder."
+                 : fmt::format("Give the password of {} in PGPASSWORD or ~/.pgpass.", reader_role));
+  // SQL quotes text as YAML's single quotes do.
+  fmt::print(
+      "ATTACH {} AS lake (METADATA_SCHEMA '{}', DATA_PATH {}, OVERRIDE_DATA_PATH true, READ_ONLY);\nUSE "
+      "lake;\n",
+      to_yaml("ducklake:postgres:" + reader_address(address)), catalog_schema,
+      to_yaml((data_path / "").string()));
+}
+
+void print_tables(ControlSession& session, bool json) {
+  JsonList list;
+  Table table{{"TABLE", "ROWS", "MB", "AGE", "LOAD", "OWNER"}};
+  for (const CatalogTable& found : list_tables(session.database())) {
+    const std::string load = found.load.value_or(LoadName{}).text();
+    const std::string owner = owner_of_table(session, found);
+    if (json) {
+      list.add({{"table", found.full_name()},
+                {"rows", found.rows},
+                {"bytes", found.bytes},
+                {"as_of", json_instant(found.as_of)},
+                {"load", json_text(load)},
+                {"owner", json_text(owner)},
+                {"comment", json_text(found.comment)}});
+    }
+    table.add({found.full_name(), std::to_string(found.rows),
+               fmt::format("{:.1f}", static_cast<double>(found.bytes) / 1e6),
+               found.as_of ? format_duration(session.mirror().now() - *found.as_of) : "-", load, owner});
+  }
+  json ? list.finish() : table.print();
+}
+
+void print_table_history(ControlSession& session, const std::string& name, bool json) {
+  std::vector<LandingRecord> landings =
+      list_landings(session.database(), {.lake_table = find_table(session, name).full_name()});
+  std::ranges::reverse(landings);
+  JsonList list;
+  Table table{{"SNAPSHOT", session.zone().name(), "RUN", "LOAD", "LANDING"}};
+  for (LandingRecord& landing : landings) {
+    if (json) list.add(json_fields(landing));
+    const auto snapshot = std::exchange(landing.snapshot, std::nullopt);
+    table.add({snapshot ? std::to_string(*snapshot) : "-", session.zone().format(landing.at),
+               to_string(landing.run), landing.load.text(), describe(landing)});
+  }
+  json ? list.finish() : table.print();
+}
+
+Exit check_lake(ControlSession& session, bool json) {
+  const LakeIdentity& lake = lake_of(session);
+  if (const std::string why = why_out_of_reach(session.address(), lake); !why.empty())
+    throw std::runtime_error{why};
+  const fs::path data_path = data_path_of(session.address(), lake);
+  const std::vector<CatalogFile> files = list_files(session.database());
+  JsonList list;
+  std::size_t bad = 0;
+  for (const auto& [table, file, bytes] : files) {
+    const fs::path path = data_path / file;
+    const std::string problem = problem_with(path, bytes);
+    if (problem.empty()) continue;
+    ++bad;
+    json ? list.add({{"table", table}, {"file", path.string()}, {"problem", problem}})
+         : fmt::print("{}: {}: {}\n", table, path.string(), problem);
+  }
+  json ? list.finish()
+       : fmt::print("{} of {} {} missing or damaged\n", bad == 0 ? "none" : std::to_string(bad),
+                    count_of(files.size(), "file"), bad > 1 ? "are" : "is");
+  return bad == 0 ? Exit::ok : Exit::no;
+}
+
+}  // namespace freshet::cli

@@ -1,0 +1,17 @@
+// One entry of a load file's `entities:`.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "contract/fields.h"
+#include "contract/landing.h"
+
+namespace freshet {
+
+// Of a table, a column or a schema: any text, exactly as the source has it.
+std::optional<std::string> read_identifier(const Value& value);
+
+Entity read_entity(const Value& value, const std::string& lake_schema);
+
+}  // namespace freshet

@@ -1,0 +1,116 @@
+#include "contract/landing_section.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "contract/entity_section.h"
+#include "contract/scalars.h"
+#include "contract/spelling.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::size_t most_entities = 1'000;
+
+// No message here quotes it.
+std::optional<SecretText> read_address(const Value& value) {
+  const auto text = value.text("${env:NAME}");
+  if (!text) return std::nullopt;
+  auto parsed = parse_secret_text(*text);
+  if (!parsed || parsed->parts.empty()) {
+    value.error(value.name() + " is empty, or has a broken secret reference",
+                "write ${env:NAME} or ${file:PATH}");
+  } else if (holds_literal_password(*text)) {
+    value.error(
+        value.name() + " holds a literal password",
+        "write ${env:NAME} or ${file:PATH} in its place; and change it, if this file was ever committed");
+  }
+  return parsed;
+}
+
+Connection read_connection(const Value& value) {
+  Connection connection;
+  value.read_mapping([&](Mapping& keys) {
+    std::optional<Connection::Type> type;
+    read_into(type, keys.require("type", "postgres"), read_enum<Connection::Type>,
+              std::vector<std::string_view>{connection_types.begin(), connection_types.end()});
+    connection.type = type.value_or(connection.type);
+    if (!type) {
+      for (const char* key : {"dsn", "path"}) keys.ignore(key);
+    } else if (type == Connection::Type::sqlite) {
+      read_into(connection.address, keys.require("path", "registry.db"), read_address);
+    } else {
+      read_into(connection.address, keys.require("dsn", "${env:REGISTRY_DSN}"), read_address);
+    }
+    read_into(connection.max_connections, keys.get("max_connections"), read_integer, 1, 64);
+  });
+  return connection;
+}
+
+std::string default_schema(const Load& load) {
+  const std::string& name = load.name.text();
+  return "staging_" +
+         lower_case(name.substr((load.domain.empty() ? name.find('_') : load.domain.size()) + 1));
+}
+
+}  // namespace
+
+std::optional<Landing> read_landing(Mapping& keys, const Load& load) {
+  const auto connection = keys.get("connection");
+  const auto into = keys.get("into");
+  const auto entities = keys.get("entities");
+  if (!connection && !entities && !into) return std::nullopt;
+
+  Landing landing;
+  if (connection) landing.connection = read_connection(*connection);
+  if (!connection) keys.require("connection", R"({type: postgres, dsn: "${env:REGISTRY_DSN}"})");
+  std::string schema = default_schema(load);
+  read_into(schema, into, read_identifier);
+  if (!entities || !entities->is_list() || entities->one_or_list(most_entities).empty()) {
+    const Value& where = entities ? *entities : (connection ? *connection : *into);
+    where.error_at_key(
+        "entities must list the tables to land",
+        "start each with '- name:'; `freshet lake discover " + load.name.text() + "` drafts them");
+    return landing;
+  }
+  std::set<std::string> names;
+  for (const Value& entry : entities->one_or_list(most_entities)) {
+    const Entity& entity = landing.entities.emplace_back(read_entity(entry, schema));
+    if (!entity.name.empty() && !names.insert(lower_case(entity.name)).second)
+      entry.error(fmt::format("the entity {} is listed twice", quote(entity.name)),
+                  "give one another name, and say in table: where it comes from");
+  }
+  return landing;
+}
+
+std::optional<Connection> read_connection_alone(const SourceFile& file, Report& report) {
+  const YamlRef root = parse_yaml(file, report);
+  if (!root) return std::nullopt;
+  std::optional<Connection> connection;
+  Value{*root, "the load file", root->position, report}.read_mapping([&](Mapping& keys) {
+    if (const auto value = keys.require("connection", "{type: sqlite, path: registry.db}"))
+      connection = read_connection(*value);
+    keys.ignore("");
+  });
+  return report.failed() ? std::nullopt : connection;
+}
+
+std::vector<std::pair<LoadName, std::string>> find_shared_tables(const std::map<LoadName, Load>& loads) {
+  std::vector<std::pair<LoadName, std::string>> errors;
+  std::map<std::string, LoadName> writers;
+  for (const auto& [name, load] : loads) {
+    if (load.landing() == nullptr) continue;
+    for (const Entity& entity : load.landing()->entities) {
+      const auto [first, is_new] = writers.emplace(lower_case(entity.lake_table()), name);
+      if (is_new) continue;
+      const std::string message = fmt::format("both {} and {} land in {}", first->second.text(), name.text(),
+                                              quote(entity.lake_table()));
+      errors.emplace_back(first->second, message);
+      errors.emplace_back(name, message);
+    }
+  }
+  return errors;
+}
+
+}  // namespace freshet

@@ -1,0 +1,144 @@
+#include "control/landings.h"
+
+#include <fmt/core.h>
+
+#include "contract/spelling.h"
+
+namespace freshet {
+
+std::map<std::string, EntityState> read_entity_states(Database& database, const LoadName& load,
+                                                      std::optional<RunId> run) {
+  std::map<std::string, EntityState> states;
+  for (const Row& row : database.query(R"(
+           select entity, entities.watermark, entities.fingerprint,
+                  exists (select from freshet.landings
+                          join freshet.runs as try on try.id = run_id
+                          where landings.id = landing_id
+                            and (try.origin, try.slot) = (runs.origin, runs.slot) and try.attempt < runs.attempt
+                            and entities.fingerprint <> '') as earlier
+           from freshet.entities
+           left join freshet.runs on runs.id = $2
+           where entities.load = $1)",
+                                       load, run)) {
+    states[row.text("entity")] = {row.text("watermark"), row.text("fingerprint"), row.get<bool>("earlier")};
+  }
+  return states;
+}
+
+std::map<std::string, RunId> read_added_columns(Database& database, const std::string& lake_table) {
+  std::map<std::string, RunId> columns;
+  for (const Row& row : database.query(R"(
+           select column_name, run_id
+           from freshet.schema_changes
+           join freshet.landings on id = landing_id
+           where lower(lake_table) = lower($1) and type_before = '' and schema_changes.snapshot is not null)",
+                                       lake_table)) {
+    columns[lower_case(row.text("column_name"))] = row.get<RunId>("run_id");
+  }
+  return columns;
+}
+
+LandingId stage_landing(Database& database, RunKey run, const StagedLanding& landing) {
+  SqlArray columns;
+  SqlArray before;
+  SqlArray after;
+  for (const SchemaChange& change : landing.schema_changes) {
+    columns.add(change.column);
+    before.add(change.before);
+    after.add(change.after);
+  }
+  // The commit that follows flushes this too, so it need not wait for the disk.
+  const Rows rows = database.query(R"(
+      with landing as (
+          insert into freshet.landings (run_id, load, as_of, status, entity, lake_table, rows_read, inserted, updated, deleted,
+                                        watermark_before, watermark_after, fingerprint)
+          select id, load, started_at, 'pending', $3, $4, $5, $6, $7, $8, $9, $10, $11
+          from freshet.runs
+          where id = $1 and token = $2
+          returning id
+      ), changes as (
+          insert into freshet.schema_changes (landing_id, column_name, type_before, type_after)
+          select * from landing, unnest($12::text[], $13::text[], $14::text[]))
+      select id, set_config('synchronous_commit', 'off', true) from landing)",
+                                   run.id, run.token, landing.entity.name, landing.entity.lake_table(),
+                                   landing.rows.read, landing.rows.inserted, landing.rows.updated,
+                                   landing.rows.deleted, landing.watermark_before, landing.watermark_after,
+                                   landing.fingerprint, columns, before, after);
+  if (rows.empty()) throw DatabaseError{"the control database does not know this run"};
+  return rows.front().get<LandingId>("id");
+}
+
+void land_unchanged(Database& database, LandingId landing) {
+  database.query("select freshet.land($1, 'rows', null)", landing);
+}
+
+std::string commit_note(RunId run, LandingId landing, const std::string& step) {
+  return fmt::format(R"({{"run": {}, "landing": {}, "step": "{}"}})", to_string(run),
+                     static_cast<std::int64_t>(landing), step);
+}
+
+void record_kept(Database& database, RunKey run, const Entity& entity) {
+  database.query(R"(
+      insert into freshet.landings (run_id, status, load, entity, lake_table, as_of, watermark_before, watermark_after)
+      select $1, 'kept', load, entity, landings.lake_table, landings.as_of, watermark, watermark
+      from freshet.entities
+      join freshet.landings using (load, entity)
+      where id = landing_id and entity = $2 and load = (select load from freshet.runs where id = $1))",
+                 run.id, entity.name);
+}
+
+void record_failure(Database& database, RunKey run, const Entity& entity, const std::string& problem) {
+  database.query(R"(
+      insert into freshet.landings as old (run_id, load, as_of, status, entity, lake_table, problem)
+      select id, load, started_at, 'failed', $3, $4, $5 from freshet.runs where id = $1 and token = $2
+      on conflict (run_id, entity) do update
+      set status = 'failed', problem = excluded.problem, inserted = 0, updated = 0, deleted = 0,
+          watermark_after = old.watermark_before
+      where old.status = 'pending')",
+                 run.id, run.token, entity.name, entity.lake_table(), problem);
+}
+
+void mark_partial(Database& database, RunKey run) {
+  database.query("update freshet.runs set partial = true where id = $1", run.id);
+}
+
+std::vector<LandingRecord> list_landings(Database& database, const LandingFilter& filter) {
+  std::vector<LandingRecord> landings;
+  for (const Row& row : database.query(R"(
+           with wanted as (
+               select id from freshet.landings where run_id = any ($1::bigint[]) and status <> 'pending'
+               union all
+               select id from freshet.landings
+               where lower(lake_table) = lower($2)
+                 and (snapshot is not null or id in (select landing_id from freshet.schema_changes where snapshot is not null))
+               union all
+               select landing_id from freshet.entities where $3::boolean)
+           select run_id, load, entity, status, extract(epoch from at) as at, rows_read, inserted, updated, deleted, rejected,
+                  watermark_before, watermark_after, snapshot, problem,
+                  (select string_agg(case when type_before = '' then format('added %s %s', column_name, type_after)
+                                          else format('widened %s from %s to %s', column_name, type_before, type_after) end,
+                                     ', ' order by column_name)
+                   from freshet.schema_changes as changes
+                   where landing_id = id and changes.snapshot is not null) as schema_changes
+           from freshet.landings
+           join wanted using (id)
+           order by id)",
+                                       SqlArray{filter.runs}, filter.lake_table, filter.latest)) {
+    const auto count = [&row](const char* column) { return row.get<std::int64_t>(column); };
+    landings.push_back(
+        {row.get<RunId>("run_id"),
+         row.get<LoadName>("load"),
+         row.text("entity"),
+         row.text("status"),
+         row.get<Instant>("at"),
+         {count("rows_read"), count("inserted"), count("updated"), count("deleted"), count("rejected")},
+         row.text("watermark_before"),
+         row.text("watermark_after"),
+         row.maybe<std::int64_t>("snapshot"),
+         row.maybe<std::string>("schema_changes").value_or(""),
+         row.text("problem")});
+  }
+  return landings;
+}
+
+}  // namespace freshet

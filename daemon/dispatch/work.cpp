@@ -1,0 +1,42 @@
+#include "dispatch/work.h"
+
+#include <unistd.h>
+
+#include "dispatch/command_launch.h"
+
+namespace freshet {
+
+Job lake_job(const DatabaseAddress& address, LakeTask task, const Connection* source) {
+  Job job{.database = self_contained(address), .config_folder = "/", .lake = std::move(task)};
+  job.command.arguments = {fs::read_symlink("/proc/self/exe").parent_path() / "freshet-load"};
+  if (source != nullptr) job.command.environment.emplace(source_variable, source->address);
+  return job;
+}
+
+Job job_for(const Load& load, const DatabaseAddress& address, const fs::path& config_folder) {
+  Job job{.database = address};
+  if (const Landing* landing = load.landing()) {
+    const std::string zone = load.timetable ? load.timetable->zone().name() : "UTC";
+    job = lake_job(address, {"land", {}, landing->file_text, load.domain, zone}, &landing->connection);
+    job.command.arguments.push_back(load.name.text());  // For people reading `ps`.
+  } else {
+    job.command = std::get<Command>(load.work.value());
+  }
+  job.config_folder = config_folder;
+  job.load = load.name;
+  job.timeout = load.timeout;
+  job.kill_after = load.kill_after;
+  job.max_log_bytes = load.max_log_bytes;
+  job.memory_limit_bytes = load.memory_limit_bytes;
+  return job;
+}
+
+void become_worker(const Job& job) {
+  const auto prepared = prepare_launch(job, current_environment());
+  if (const auto* failure = std::get_if<Outcome>(&prepared)) throw std::runtime_error{failure->reason};
+  const auto& launch = std::get<Launch>(prepared);
+  if (::dup2(launch.input.get(), STDIN_FILENO) < 0) throw_errno("cannot hand the job over");
+  replace_this_process(launch.process);
+}
+
+}  // namespace freshet

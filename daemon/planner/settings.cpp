@@ -1,0 +1,118 @@
+#include "planner/settings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "contract/yaml_text.h"
+
+namespace freshet {
+namespace {
+
+std::string in_mebibytes(std::optional<std::size_t> bytes) {
+  return bytes ? fmt::format("{:.10g}", static_cast<double>(*bytes) / (1 << 20U)) : "";
+}
+
+std::string listed(const std::vector<std::string>& words, const char* between = ", ") {
+  return fmt::to_string(fmt::join(words, between));
+}
+std::string flag(bool value) { return value ? "true" : ""; }
+
+void add_settings(const Command& command, Settings& settings) {
+  const bool for_the_shell =
+      command.arguments.size() == 3 && command.arguments[0] == "/bin/sh" && command.arguments[1] == "-c";
+  std::vector<std::string> arguments = command.arguments;
+  for (std::string& argument : arguments) {
+    if (argument.empty() || argument.find_first_of(" ,'") != std::string::npos) argument = to_yaml(argument);
+  }
+  settings.emplace("command", for_the_shell ? command.arguments[2] : fmt::format("[{}]", listed(arguments)));
+  settings.emplace("workdir", command.workdir);
+  for (const auto& [name, value] : command.environment) settings.emplace("env." + name, as_written(value));
+}
+
+Settings settings_of(const Entity& entity) {
+  const auto& [by, flag_column, when] = entity.deletes;
+  Settings settings{{"into", entity.lake_schema},
+                    {"table", listed(entity.table, ".")},
+                    {"query", entity.query},
+                    {"extract", word_for(extract_words, entity.extract)},
+                    {"cursor", listed(entity.cursor)},
+                    {"lookback_minutes", in(1min, entity.lookback)},
+                    {"write", word_for(write_words, entity.write)},
+                    {"primary_key", listed(entity.primary_key)},
+                    {"deletes", by == Deletes::By::flag ? "flag " + flag_column
+                                                        : word_for(std::array{"", "", "scan", "never"}, by)},
+                    {"deletes.when", listed(when)},
+                    {"keep_deleted", flag(entity.keep_deleted)},
+                    {"allow_empty", flag(entity.allow_empty)},
+                    {"partition_by", entity.partition_by},
+                    {"schema", word_for(schema_words, entity.schema)},
+                    {"description", entity.description},
+                    {"tags", listed(entity.tags)}};
+  for (const auto& [name, options] : entity.columns) {
+    const std::string column = "columns." + name;
+    settings.insert({{column + ".description", options.description},
+                     {column + ".tags", listed(options.tags)},
+                     {column + ".exclude", flag(options.exclude)},
+                     {column + ".type", options.type}});
+  }
+  return settings;
+}
+
+void add_settings(const Landing& landing, Settings& settings) {
+  settings.emplace("connection", word_for(connection_types, landing.connection.type) + " " +
+                                     as_written(landing.connection.address));
+  settings.emplace("connection.max_connections", std::to_string(landing.connection.max_connections));
+  for (const Entity& entity : landing.entities) {
+    const std::string key = "entities." + entity.name;
+    settings.emplace(key, "lands");
+    for (const auto& [name, value] : settings_of(entity))
+      settings.emplace(fmt::format("{}.{}", key, name), value);
+  }
+}
+
+}  // namespace
+
+std::string in(Duration unit, std::optional<Duration> duration) {
+  return duration ? fmt::format("{:.10g}", to_seconds(*duration) / to_seconds(unit)) : "";
+}
+
+Settings settings_of(const Contract& contract) {
+  Settings settings{{"timezone", contract.zone.name()},
+                    {"execution_window.interval_minutes", in(1min, contract.poll_interval)},
+                    {"retry_policy.max_attempts", std::to_string(contract.retry.retries)},
+                    {"retry_policy.backoff_minutes", in(1min, contract.retry.backoff)},
+                    {"retry_policy.multiplier", fmt::to_string(contract.retry.multiplier)},
+                    {"retry_policy.max_backoff_minutes", in(1min, contract.retry.max_backoff)},
+                    {"locks.lease_minutes", in(1min, contract.lease)},
+                    {"max_concurrent", std::to_string(contract.max_concurrent)},
+                    {"retention.runs_days", in(24h, contract.retention.runs)},
+                    {"retention.logs_days", in(24h, contract.retention.logs)}};
+  for (const auto& [pool, size] : contract.pools) settings.emplace("pools." + pool, std::to_string(size));
+  return settings;
+}
+
+Settings settings_of(const Load& load) {
+  Settings settings{
+      {"catch_up", std::array{"latest", "none", "all"}.at(static_cast<std::size_t>(load.catch_up))},
+      {"catch_up_limit", std::to_string(load.catch_up_limit)},
+      {"pools", listed(load.pools)},
+      {"priority", std::to_string(load.priority)},
+      {"pinned", load.pinned ? "true" : "false"},
+      {"expected_minutes", in(1min, load.expected)},
+      {"timeout_minutes", in(1min, load.timeout)},
+      {"kill_after_seconds", in(1s, load.kill_after)},
+      {"max_log_mb", in_mebibytes(load.max_log_bytes)},
+      {"memory_limit_mb", in_mebibytes(load.memory_limit_bytes)},
+      {"owner", load.owner},
+      {"description", load.description},
+      {"runbook", load.runbook},
+      {"tags", listed(load.tags)},
+      {"review_by",
+       load.reviews.empty() ? "" : format_date(std::ranges::min(load.reviews, {}, &Review::date).date)}};
+  if (load.work) std::visit([&settings](const auto& work) { add_settings(work, settings); }, *load.work);
+  return settings;
+}
+
+}  // namespace freshet

@@ -1,0 +1,86 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "contract/landing_section.h"
+#include "contract/spelling.h"
+#include "contract/yaml_text.h"
+#include "worker/failure.h"
+#include "worker/output.h"
+#include "worker/sql_text.h"
+#include "worker/tasks.h"
+#include "worker/workshop.h"
+
+namespace freshet::worker {
+namespace {
+
+std::string plain_or_quoted(const std::string& name) {
+  const bool plain = is_variable_name(name) && lower_case(name) != "null";
+  return plain ? name : to_yaml(name);
+}
+
+// The first column that has one of `words` in its name, and a type that `suits`.
+const SourceColumn* likely(const std::vector<SourceColumn>& columns,
+                           std::initializer_list<std::string_view> words, bool (*suits)(const std::string&)) {
+  for (const std::string_view word : words) {
+    const auto found = std::ranges::find_if(columns, [&](const SourceColumn& column) {
+      return suits(column.type) && lower_case(column.name).find(word) != std::string::npos;
+    });
+    if (found != columns.end()) return &*found;
+  }
+  return nullptr;
+}
+
+std::string draft(const SourceTable& table, const std::string& name,
+                  const std::vector<SourceColumn>& columns) {
+  const std::string parts = each(table.name, ".", [](const std::string& part) {
+    return part.find_first_of(".\"") == std::string::npos ? part : identifier(part);
+  });
+  std::string text = fmt::format("  - name: {}\n", plain_or_quoted(name));
+  if (parts != name) text += fmt::format("    table: {}\n", to_yaml(parts));
+  if (!table.key.empty())
+    text += fmt::format("    primary_key: [{}]\n", each(table.key, ", ", plain_or_quoted));
+
+  const auto holds_times = [](const std::string& type) { return is_time_type(type) || type == "VARCHAR"; };
+  const SourceColumn* cursor =
+      likely(columns, {"updated", "modified", "changed", "update", "modific", "actualiz"}, holds_times);
+  if (cursor == nullptr || table.key.empty()) return text;
+  const SourceColumn* flag =
+      likely(columns, {"deleted", "borrad", "eliminad"}, [](const std::string& /*type*/) { return true; });
+  return text + fmt::format(
+                    "    # When a full extract takes too long:\n    # extract: incremental\n    # cursor: "
+                    "{}\n    # write: merge\n    # deletes: {}\n",
+                    plain_or_quoted(abridge(cursor->name)),
+                    flag != nullptr ? "{flag: " + plain_or_quoted(abridge(flag->name)) + "}" : "scan");
+}
+
+}  // namespace
+
+int discover(const Job& job) {
+  Report report{""};
+  const Connection connection = read_connection_alone({"", job.lake.load_file}, report).value();
+  const std::string address = source_address(connection);
+  std::unique_ptr<Source> source = open_source(connection, address);
+  const std::vector<SourceTable> tables = source->tables();
+  if (tables.empty()) throw std::runtime_error{"the source has no table that this account can read"};
+  std::map<std::string, int> uses;
+  for (const SourceTable& table : tables) ++uses[lower_case(table.name.back())];
+
+  fmt::print("entities:\n");
+  for (const SourceTable& table : tables) {
+    const std::string name = uses[lower_case(table.name.back())] == 1
+                                 ? table.name.back()
+                                 : table.name.front() + "_" + table.name.back();
+    try {
+      fmt::print("{}", draft(table, name, source->describe({.name = name, .table = table.name})));
+    } catch (const Failure& failure) {
+      fmt::print("  # {} cannot be read: {}\n", abridge(name), printable(failure.what()));
+      source.reset();
+      source = open_source(connection, address);
+    }
+  }
+  return 0;
+}
+
+}  // namespace freshet::worker

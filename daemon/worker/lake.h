@@ -1,0 +1,54 @@
+// The DuckLake, attached as `lake`, and the fenced commit by which anything is written to it.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "control/lake_home.h"
+#include "control/landings.h"
+#include "worker/duck.h"
+
+namespace freshet::worker {
+
+// Connects when it is first needed, and again after a failure: it may stand idle through hours of reading.
+class Control {
+ public:
+  explicit Control(DatabaseAddress address) : address_{std::move(address)} {}
+
+  Database& get() { return database_ ? *database_ : database_.emplace(address_, 30s); }
+  void drop() { database_.reset(); }
+  [[nodiscard]] const DatabaseAddress& address() const { return address_; }
+
+ private:
+  DatabaseAddress address_;
+  std::optional<Database> database_;
+};
+
+class Lake {
+ public:
+  // For writing, it is created if there is none. For reading, there may be none.
+  enum class Use { read, write };
+  Lake(Duck& duck, Control& control, Use use);
+
+  [[nodiscard]] bool exists() const { return exists_; }
+  [[nodiscard]] const fs::path& data_path() const { return data_path_; }
+
+  // Runs `write` in one transaction, which commits only while the run holds its lock. `folder` is where it
+  // puts files, if it does. After an exception the commit may have happened all the same: the landing's
+  // record tells.
+  void commit(const std::string& message, const std::string& note, const fs::path& folder,
+              const std::function<void()>& write);
+
+ private:
+  void attach(const fs::path& data_path, Use use);
+
+  Duck& duck_;
+  ConnectionString catalog_;
+  fs::path data_path_;
+  bool exists_ = false;
+};
+
+// As SQL names it.
+std::string lake_table_name(const std::string& schema, const std::string& table);
+
+}  // namespace freshet::worker

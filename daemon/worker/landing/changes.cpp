@@ -1,0 +1,31 @@
+#include "worker/landing/changes.h"
+
+#include <fmt/core.h>
+
+#include "contract/spelling.h"
+#include "worker/failure.h"
+#include "worker/sql_text.h"
+
+namespace freshet::worker {
+
+void Extract::refuse_if_empty(std::int64_t rows_found, const std::string& what) const {
+  if (rows_found > 0 || entity.allow_empty || table_is_empty()) return;
+  const std::int64_t live = duck.count(shape.stored() + " where _deleted_at is null");
+  if (live == 0) return;
+  throw bad_data(fmt::format(
+      "{} found no rows, and the lake has {}, which are kept; if that can be right, give allow_empty: true",
+      what, live));
+}
+
+Changes Extract::insert_all() const {
+  return {.rows = {.inserted = batch.rows},
+          .to_insert = batch.rows > 0 ? batch.relation : "",
+          .is_whole_batch = true};
+}
+
+std::string same(const Places& places, std::string_view a, std::string_view b, std::string_view equals) {
+  return each(places, " and ",
+              [&](std::size_t place) { return fmt::format("{} {} {}", at(place, a), equals, at(place, b)); });
+}
+
+}  // namespace freshet::worker

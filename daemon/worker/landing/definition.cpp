@@ -1,0 +1,80 @@
+#include "worker/landing/definition.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "contract/spelling.h"
+#include "worker/lake.h"
+#include "worker/sql_text.h"
+
+namespace freshet::worker {
+namespace {
+
+std::string comment_of(const std::string& description, const std::string& owner,
+                       const std::vector<std::string>& tags) {
+  std::vector<std::string> lines;
+  if (!description.empty()) lines.push_back(description);
+  if (!owner.empty()) lines.push_back("Owner: " + owner);
+  if (!tags.empty()) lines.push_back(fmt::format("Tags: {}", fmt::join(tags, ", ")));
+  return fmt::to_string(fmt::join(lines, "\n"));
+}
+
+std::string partitioning(const Entity& entity, const Shape& shape) {
+  std::string name = loaded_at_column;
+  std::string type = zoned_type;
+  if (entity.partition_by != loaded_at_column) {
+    const Column& column = shape.columns[shape.place_of(entity.partition_by, "partition_by")];
+    name = column.name;
+    type = column.type;
+  }
+  return type.starts_with("TIMESTAMP") ? fmt::format("year({0}), month({0}), day({0})", identifier(name))
+                                       : identifier(name);
+}
+
+}  // namespace
+
+std::vector<std::string> define_table(const Load& load, const Entity& entity, const Shape& shape,
+                                      const std::map<std::string, std::string>& comments) {
+  const std::string table = lake_table_name(entity.lake_schema, entity.name);
+  std::vector<std::string> statements;
+  if (!shape.table) {
+    statements.push_back(
+        fmt::format("create table {} ({}, {} varchar, {} timestamptz, {} bigint)", table,
+                    each(shape.columns, ", ",
+                         [](const Column& column) { return identifier(column.name) + " " + column.type; }),
+                    source_column, loaded_at_column, load_id_column));
+  }
+  for (const auto& [column, before, after] : shape.changes) {
+    statements.push_back(
+        before.empty() ? fmt::format("alter table {} add column {} {}", table, identifier(column), after)
+                       : fmt::format("alter table {} alter {} type {}", table, identifier(column), after));
+  }
+  if (entity.keep_deleted && (!shape.table || shape.table->find(deleted_at_column) == nullptr))
+    statements.push_back(fmt::format("alter table {} add column {} timestamptz", table, deleted_at_column));
+  if (!entity.partition_by.empty() && !(shape.table && shape.table->partitioned))
+    statements.push_back(
+        fmt::format("alter table {} set partitioned by ({})", table, partitioning(entity, shape)));
+
+  const auto comment_on = [&statements](const std::string& object, const std::string& now,
+                                        const std::string& wanted) {
+    if (now != wanted)
+      statements.push_back(
+          fmt::format("comment on {} is {}", object, wanted.empty() ? "null" : literal(wanted)));
+  };
+  std::vector<std::string> tags = load.tags;
+  std::ranges::copy_if(entity.tags, std::back_inserter(tags),
+                       [&load](const std::string& tag) { return std::ranges::count(load.tags, tag) == 0; });
+  comment_on(
+      "table " + table, shape.table ? shape.table->comment : "",
+      comment_of(entity.description.empty() ? load.description : entity.description, load.owner, tags));
+  for (const Column& column : shape.columns) {
+    const ColumnOptions& options = entity.options_of(column.source.name);
+    const auto now = comments.find(lower_case(column.name));
+    comment_on(fmt::format("column {}.{}", table, identifier(column.name)),
+               now == comments.end() ? "" : now->second, comment_of(options.description, "", options.tags));
+  }
+  return statements;
+}
+
+}  // namespace freshet::worker

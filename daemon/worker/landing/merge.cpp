@@ -1,0 +1,172 @@
+#include <fmt/core.h>
+
+#include "contract/spelling.h"
+#include "worker/failure.h"
+#include "worker/landing/changes.h"
+#include "worker/sql_text.h"
+
+namespace freshet::worker {
+namespace {
+
+std::string is_flagged(const Extract& extract) {
+  const Deletes& deletes = extract.entity.deletes;
+  if (deletes.by != Deletes::By::flag) return "false";
+  const std::size_t place = extract.shape.place_of(deletes.flag, "flag for deletes");
+  const Column& column = extract.shape.columns[place];
+  const std::string flag = at(place);
+  if (!deletes.when.empty()) {
+    // So that false is the 0 of a database that has no booleans.
+    return fmt::format("coalesce({}, false)", each(deletes.when, " or ", [&](const std::string& value) {
+                         const bool is_truth = lower_case(value) == "true" || lower_case(value) == "false";
+                         return is_truth ? fmt::format("try_cast({} as boolean) = {}", flag, value)
+                                         : fmt::format("{} = try_cast({} as {})", flag, literal(value),
+                                                       column.type);
+                       }));
+  }
+  if (is_time_type(column.type)) return flag + " is not null";
+  const std::string unclear = refusal(
+      fmt::format("{} || left({}::varchar, 80) || {}", literal("the flag " + column.name + " holds '"), flag,
+                  literal("', which is no boolean and no date; list the values that delete under when:")));
+  return fmt::format(
+      "case when coalesce({0}::varchar, '') in ('', '0', 'false', 'f') then false "
+      "when {0}::varchar in ('1', 'true', 't') or try_cast({0}::varchar as timestamptz) is not null then "
+      "true else {1} end",
+      flag, unclear);
+}
+
+// The first key that is NULL, or that several of `rows` have.
+std::optional<Cells> find_bad_key(const Extract& extract, const Places& key, const std::string& rows) {
+  const std::string has_null = each(key, " or ", [](std::size_t place) { return at(place) + " is null"; });
+  const std::vector<Cells> found =
+      extract.duck.query(fmt::format("select {}, {} as has_null, count(*) from {} group by {} having "
+                                     "count(*) > 1 or has_null order by has_null desc limit 1",
+                                     extract.shape.shown(key), has_null, rows, list_of(key)));
+  return found.empty() ? std::nullopt : std::optional{found.front()};
+}
+
+class Merge {
+ public:
+  explicit Merge(const Extract& extract)
+      : extract_{extract},
+        entity_{extract.entity},
+        duck_{extract.duck},
+        key_{extract.shape.places_of(entity_.primary_key, "primary_key")},
+        stored_{extract.shape.stored()},
+        latest_{latest_rows(extract)} {}
+
+  Changes plan() {
+    if (extract_.table_is_empty() && duck_.count(latest_ + " where not gone") == extract_.batch.rows) {
+      Changes all = extract_.insert_all();
+      if (entity_.keep_deleted && !all.to_insert.empty())
+        all.to_insert = fmt::format("(select *, null::timestamptz as _deleted_at from {})", all.to_insert);
+      return all;
+    }
+    if (find_changed() + find_absent() == 0) return {};
+
+    const Cells counts = duck_
+                             .query(R"(
+        select count(*) filter (not existed), count(*) filter (existed and (was_gone or not gone)),
+               count(*) filter (existed and gone and not was_gone)
+        from fresh)")
+                             .at(0);
+    Changes changes{.rows = {.inserted = std::stoll(*counts[0]),
+                             .updated = std::stoll(*counts[1]),
+                             .deleted = std::stoll(*counts[2])}};
+    if (changes.rows.updated + changes.rows.deleted > 0) {
+      changes.to_delete =
+          "using fresh where fresh.existed and " + each(key_, " and ", [this](std::size_t place) {
+            return fmt::format("t.{} = {}", identifier(extract_.shape.columns[place].name),
+                               at(place, "fresh"));
+          });
+    }
+    if (entity_.keep_deleted) {
+      changes.to_insert = fmt::format(
+          "(select *, case when gone then coalesce(gone_at, {}::timestamptz) end as _deleted_at from fresh)",
+          literal(timestamp_text(extract_.now)));
+    } else if (changes.rows.inserted + changes.rows.updated > 0) {
+      changes.to_insert = "(from fresh where not gone)";
+    }
+    return changes;
+  }
+
+ private:
+  // Only a row that differs is written again.
+  std::int64_t find_changed() {
+    const Places all = extract_.shape.all();
+    // A backfill reads old versions, which must not replace later ones.
+    const bool ordered = extract_.is_backfill && extract_.cursor != nullptr && !extract_.filter.empty();
+    const std::string order = ordered ? extract_.cursor->order() : "0";
+    return duck_.execute(fmt::format(R"(
+        create or replace temp table fresh as
+        select {0}, b.gone, s._load_id is not null as existed, {5} and s._deleted_at is not null as was_gone, s._deleted_at as gone_at
+        from (select *, {6} as place from {1}) as b
+        left join (select *, {6} as place from {2} semi join {1} using ({3})) as s on {4}
+        where case when s._load_id is null then {5} or not b.gone
+                   when s.place > b.place then false
+                   when b.gone and not {5} then true
+                   else b.gone <> (s._deleted_at is not null) or not ({7}) end)",
+                                     list_of(all, "b"), latest_, stored_, list_of(key_), same(key_, "b", "s"),
+                                     entity_.keep_deleted, order,
+                                     same(all, "b", "s", "is not distinct from")));
+  }
+
+  std::int64_t find_absent() {
+    const bool is_full = entity_.extract == Entity::Extract::full && entity_.deletes.by != Deletes::By::never;
+    const bool scans =
+        entity_.deletes.by == Deletes::By::scan && !(extract_.is_backfill && !extract_.filter.empty());
+    if (extract_.table_is_empty() || (!is_full && !scans)) return 0;
+
+    std::string keys = latest_;
+    if (extract_.filter.empty()) {
+      extract_.refuse_if_empty(extract_.batch.rows, "a read of all its rows");
+    } else {
+      std::vector<Column> columns;
+      for (const std::size_t place : key_) columns.push_back(extract_.shape.columns[place]);
+      const Batch scanned = extract_.reader.into_table("scanned", columns, {});
+      extract_.refuse_if_empty(scanned.rows, "the scan of its keys");
+      // A key that is in the batch is dealt with already, even if it has gone since.
+      keys = fmt::format("(select {} from {} union all from scanned)", list_of(key_), latest_);
+    }
+    // A row that leaves the table needs only its key.
+    const Places kept = entity_.keep_deleted ? extract_.shape.all() : key_;
+    return duck_.execute(fmt::format(R"(
+        insert into fresh by name
+        select {}, true as gone, true as existed, false as was_gone
+        from {} anti join {} using ({})
+        where _deleted_at is null or not {})",
+                                     list_of(kept), stored_, keys, list_of(key_), entity_.keep_deleted));
+  }
+
+  const Extract& extract_;
+  const Entity& entity_;
+  Duck& duck_;
+  Places key_;
+  std::string stored_;
+  std::string latest_;
+};
+
+}  // namespace
+
+std::string latest_rows(const Extract& extract) {
+  const Places key = extract.shape.places_of(extract.entity.primary_key, "primary_key");
+  std::string rows = extract.batch.relation;
+  auto bad = find_bad_key(extract, key, rows);
+  if (bad && (*bad)[1] == "false" && extract.cursor != nullptr) {
+    extract.duck.execute(
+        fmt::format("create or replace temp table latest as select distinct * from {} qualify rank() over "
+                    "(partition by {} order by {} desc nulls last) = 1",
+                    rows, list_of(key), extract.cursor->order()));
+    bad = find_bad_key(extract, key, rows = "latest");
+  }
+  if (!bad) return fmt::format("(select *, {} as gone from {})", is_flagged(extract), rows);
+  const auto& [shown, has_null, count] = std::tie((*bad)[0], (*bad)[1], (*bad)[2]);
+  if (has_null == "true")
+    throw bad_data(
+        fmt::format("its primary_key is NULL in {}, as in {}", count_of(std::stoull(*count), "row"), *shown));
+  throw bad_data(fmt::format("its primary_key is not unique: {} rows have {}{}", *count, *shown,
+                             extract.cursor != nullptr ? ", with the same cursor and different values" : ""));
+}
+
+Changes plan_merge(const Extract& extract) { return Merge{extract}.plan(); }
+
+}  // namespace freshet::worker

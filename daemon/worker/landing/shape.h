@@ -1,0 +1,53 @@
+// Which columns land, as which types, and what the table must become for that: the schema policies.
+//
+// In the SQL of a landing the columns are c0, c1, and so on, so that no name of a user's can meet one of
+// ours.
+#pragma once
+
+#include <optional>
+
+#include "contract/landing.h"
+#include "control/catalog.h"
+#include "control/landings.h"
+#include "worker/duck.h"
+#include "worker/sources/column.h"
+
+namespace freshet::worker {
+
+// Places in a shape's columns.
+using Places = std::vector<std::size_t>;
+
+// "c3"; "b.c3".
+std::string at(std::size_t place, std::string_view alias = "");
+// "c0, c3"
+std::string list_of(const Places& places, std::string_view alias = "");
+
+struct LakeTable : CatalogTable {
+  std::vector<NamedType> columns;
+
+  // In any case. May be null.
+  [[nodiscard]] const NamedType* find(const std::string& column) const;
+};
+
+struct Shape {
+  std::vector<Column> columns;
+  std::optional<LakeTable> table;  // As it is, before the changes.
+  std::vector<SchemaChange> changes;
+
+  [[nodiscard]] Places all() const;
+  // Throws, saying what the load file wants it for, if there is none.
+  [[nodiscard]] std::size_t place_of(const std::string& column, const std::string& role) const;
+  [[nodiscard]] Places places_of(const std::vector<std::string>& names, const std::string& role) const;
+
+  // The table's rows as they will read after the changes, with _load_id and _deleted_at. None if there is no
+  // table.
+  [[nodiscard]] std::string stored() const;
+
+  // "id = 7", for the row at hand.
+  [[nodiscard]] std::string shown(const Places& places) const;
+};
+
+// Throws what the entity's policy does not allow.
+Shape plan_shape(const Entity& entity, std::vector<SourceColumn> source, std::optional<LakeTable> table);
+
+}  // namespace freshet::worker

@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <limits>
+#include <map>
+
+#include "worker/failure.h"
+#include "worker/output.h"
+#include "worker/tasks.h"
+
+namespace freshet::worker {
+namespace {
+
+int run(const Job& job) {
+  static const std::map<std::string, int (*)(const Job&)> tasks{
+      {"land", land},         {"try", rehearse},  {"reconcile", reconcile},
+      {"discover", discover}, {"sql", run_query}, {"diff", diff_snapshots}};
+  fs::current_path(job.config_folder);
+  const int code = tasks.at(job.lake.action)(job);
+  if (std::fflush(stdout) != 0) throw_errno("cannot write the output");
+  return code;
+}
+
+// A run's exit code is for the retry policy; a command's is 1 for a no, and 2 for a wrong call.
+int exit_code_of(const std::exception& error, bool is_a_run) {
+  if (!is_a_run) return dynamic_cast<const std::invalid_argument*>(&error) != nullptr ? 2 : 1;
+  const auto* failure = dynamic_cast<const Failure*>(&error);
+  return failure != nullptr ? failure->exit_code() : exit_try_again;
+}
+
+}  // namespace
+}  // namespace freshet::worker
+
+int main() {
+  using namespace freshet;
+  bool is_a_run = false;
+  try {
+    if (::isatty(STDIN_FILENO) != 0)
+      throw std::invalid_argument{"freshet-load is started by freshet; see `freshet lake --help`"};
+    const Job job = decode_job(read_up_to(duplicate(STDIN_FILENO), std::numeric_limits<std::size_t>::max()));
+    is_a_run = job.lake.action == "land";
+    // A server that hangs up must be an error that can be reported.
+    if (is_a_run) static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    return worker::run(job);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "freshet: {}\n", worker::printable(error.what()));
+    return worker::exit_code_of(error, is_a_run);
+  }
+}

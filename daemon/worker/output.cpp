@@ -1,0 +1,62 @@
+#include "worker/output.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <mutex>
+#include <sstream>
+
+#include "contract/source_file.h"
+#include "contract/spelling.h"
+#include "dispatch/redactor.h"
+#include "schedule/time.h"
+
+namespace freshet::worker {
+namespace {
+
+std::mutex secrets_mutex;
+std::vector<std::string> secrets;
+std::FILE* stream = stdout;
+
+}  // namespace
+
+void hide(const std::string& secret) {
+  const std::scoped_lock lock{secrets_mutex};
+  secrets.push_back(secret);
+}
+
+std::string printable(const std::string& text) {
+  const std::scoped_lock lock{secrets_mutex};
+  Redactor redactor{secrets};
+  const std::string start = redactor.feed(text);
+  std::istringstream words{as_text(start + redactor.finish())};
+  std::string line;
+  for (std::string word; words >> word;) line.append(line.empty() ? "" : " ").append(word);
+  return abridge(line, 1'500);
+}
+
+void say(const std::string& line) {
+  fmt::print(stream, "{}\n", printable(line));
+  static_cast<void>(std::fflush(stream));
+}
+
+void say_on_standard_error() { stream = stderr; }
+
+Progress::Progress(std::string entity, fs::path file, bool watched)
+    : thread_{[this, entity = std::move(entity), file = std::move(file), watched] {
+        const BootClock::time_point began = BootClock::now();
+        const Duration interval = watched ? 2s : 60s;
+        for (Duration next = interval; !wait_readable({stop_.fd()}, 50ms);) {
+          // Sent to the disk as it grows, the file has little left to flush before the commit.
+          const Descriptor growing{::open(file.c_str(), O_RDONLY | O_CLOEXEC)};
+          if (growing) ::sync_file_range(growing.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+          if (BootClock::now() - began < next) continue;
+          std::error_code none;
+          const std::uintmax_t bytes = fs::file_size(file, none);
+          say(fmt::format("{}: reading for {}{}", entity, format_duration(next),
+                          none ? "" : fmt::format(", {} MB so far", bytes / 1'000'000)));
+          next += interval;
+        }
+      }} {}
+
+}  // namespace freshet::worker

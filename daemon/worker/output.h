@@ -1,0 +1,35 @@
+// The worker's lines. Libraries quote connection strings in their errors, so every line passes through here.
+#pragma once
+
+#include <string>
+#include <thread>
+
+#include "os/file.h"
+#include "os/wait.h"
+
+namespace freshet::worker {
+
+void hide(const std::string& secret);
+
+// On one line, of a length that a table can hold, and with no secret.
+std::string printable(const std::string& text);
+
+void say(const std::string& line);
+
+// For a task whose standard output is its answer.
+void say_on_standard_error();
+
+// Says now and then that a long read is still going, and how much it has written to `file`, if there is one.
+class Progress {
+ public:
+  Progress(std::string entity, fs::path file, bool watched);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { stop_.raise(); }
+
+ private:
+  Wakeup stop_;
+  std::jthread thread_;
+};
+
+}  // namespace freshet::worker

@@ -1,0 +1,48 @@
+// A column on its way from a source to the lake, and the conditions by which rows are chosen.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "schedule/time.h"
+
+namespace freshet::worker {
+
+inline constexpr const char* zoned_type = "TIMESTAMP WITH TIME ZONE";
+
+bool is_integer_type(const std::string& type);
+bool is_number_type(const std::string& type);
+bool is_time_type(const std::string& type);
+
+struct SourceColumn {
+  std::string name;
+  std::string type;             // The type of the lake that holds every value of it.
+  std::string expression;       // How the source is asked for it.
+  bool is_text = false;         // The source compares it as text, whatever it holds.
+  bool is_long_number = false;  // It is VARCHAR only because no DECIMAL has room for it.
+  bool is_guessed = false;      // The source has no type for it, so one that the lake has already is as good.
+};
+
+struct Column {
+  SourceColumn source;
+  std::string name;  // In the lake, where it may differ in case.
+  std::string type;
+};
+
+// A time, by UTC's clock if its column has a zone; or a number, as text.
+using Bound = std::variant<Instant, std::string>;
+
+struct Condition {
+  std::size_t column = 0;
+  std::optional<Bound> from;
+  std::optional<Instant> before;
+  std::optional<std::string> equals;  // With none of the three, the column is NULL.
+  std::vector<std::size_t> also_null;
+};
+
+// Rows that meet any of the conditions; all rows, if there are none.
+using Filter = std::vector<Condition>;
+
+}  // namespace freshet::worker

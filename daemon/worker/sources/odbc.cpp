@@ -1,0 +1,234 @@
+#include <fmt/core.h>
+#include <sql.h>
+#include <sqlext.h>
+
+#include <array>
+#include <clocale>
+
+#include "contract/spelling.h"
+#include "worker/failure.h"
+#include "worker/output.h"
+#include "worker/sources/text_source.h"
+#include "worker/sql_text.h"
+
+namespace freshet::worker {
+namespace {
+
+// The API takes text as bytes that it will not change.
+SQLCHAR* bytes_of(const std::string& text) {
+  return reinterpret_cast<SQLCHAR*>(const_cast<char*>(text.c_str()));
+}
+SQLPOINTER setting(std::uintptr_t value) {
+  return reinterpret_cast<SQLPOINTER>(value);
+}  // NOLINT(performance-no-int-to-ptr)
+
+class Handle {
+ public:
+  Handle(SQLSMALLINT type, SQLHANDLE parent) : type_{type} {
+    if (!SQL_SUCCEEDED(::SQLAllocHandle(type, parent, &handle_)))
+      throw std::runtime_error{"ODBC cannot make a handle"};
+  }
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  ~Handle() { ::SQLFreeHandle(type_, handle_); }
+
+  [[nodiscard]] SQLHANDLE get() const { return handle_; }
+
+  // SQLSTATE classes 42 and 3F are for a statement that is wrong, or not allowed; IM is for a driver that is
+  // missing.
+  void check(SQLRETURN result) const {
+    if (SQL_SUCCEEDED(result)) return;
+    std::array<SQLCHAR, 6> state{};
+    std::array<SQLCHAR, 1024> text{};
+    ::SQLGetDiagRec(type_, handle_, 1, state.data(), nullptr, text.data(), text.size(), nullptr);
+    const std::string_view kind{reinterpret_cast<char*>(state.data()), 2};
+    const std::string message{reinterpret_cast<char*>(text.data())};
+    if (kind == "42" || kind == "3F" || kind == "IM" || message.find("no such ") != std::string::npos)
+      throw bad_configuration(message);
+    if (type_ == SQL_HANDLE_DBC) throw Unreachable{message};
+    throw std::runtime_error{message};
+  }
+
+ private:
+  SQLSMALLINT type_;
+  SQLHANDLE handle_ = nullptr;
+};
+
+class Statement final : public RowStream {
+ public:
+  // `start` makes the result: by a query, or by a function of the catalog.
+  Statement(const Handle& connection, const std::function<SQLRETURN(SQLHSTMT)>& start)
+      : handle_{SQL_HANDLE_STMT, connection.get()} {
+    handle_.check(start(handle_.get()));
+    handle_.check(::SQLNumResultCols(handle_.get(), &width_));
+  }
+
+  [[nodiscard]] std::size_t width() const override { return static_cast<std::size_t>(width_); }
+
+  bool next() override {
+    const SQLRETURN result = ::SQLFetch(handle_.get());
+    if (result != SQL_NO_DATA) handle_.check(result);
+    return result != SQL_NO_DATA;
+  }
+
+  // A long value comes in parts, and a part of text ends with a NUL of the driver's.
+  std::optional<std::string_view> cell(std::size_t column, bool as_bytes) override {
+    const auto room = static_cast<SQLLEN>(part_.size() - (as_bytes ? 0 : 1));
+    value_.clear();
+    for (SQLLEN left = SQL_NO_TOTAL; left == SQL_NO_TOTAL || left > room;) {
+      const SQLRETURN result = ::SQLGetData(handle_.get(), static_cast<SQLUSMALLINT>(column + 1),
+                                            as_bytes ? SQL_C_BINARY : SQL_C_CHAR, part_.data(),
+                                            static_cast<SQLLEN>(part_.size()), &left);
+      if (result == SQL_NO_DATA) break;
+      handle_.check(result);
+      if (left == SQL_NULL_DATA) return std::nullopt;
+      const bool full = left == SQL_NO_TOTAL || left > room;
+      // Some drivers stop short of a character that would not fit whole.
+      const std::string_view part{part_.data(), static_cast<std::size_t>(full ? room : left)};
+      value_ += full && !as_bytes ? part.substr(0, part.find('\0', part.size() - 4)) : part;
+    }
+    return value_;
+  }
+
+  [[nodiscard]] SourceColumn describe(std::size_t column) const {
+    std::array<SQLCHAR, 1024> name{};
+    SQLSMALLINT type = 0;
+    SQLULEN size = 0;
+    SQLSMALLINT digits = 0;
+    handle_.check(::SQLDescribeCol(handle_.get(), static_cast<SQLUSMALLINT>(column + 1), name.data(),
+                                   name.size(), nullptr, &type, &size, &digits, nullptr));
+    SourceColumn found{reinterpret_cast<char*>(name.data()), lake_type(type, size, digits)};
+    found.is_long_number = (type == SQL_NUMERIC || type == SQL_DECIMAL) && found.type == "VARCHAR";
+    found.is_text = type == SQL_CHAR || type == SQL_VARCHAR || type == SQL_LONGVARCHAR ||
+                    (SQL_WLONGVARCHAR <= type && type <= SQL_WCHAR);
+    return found;
+  }
+
+ private:
+  static std::string lake_type(SQLSMALLINT type, SQLULEN size, SQLSMALLINT digits) {
+    // Every integer is a BIGINT: a driver's may be unsigned or, as SQLite's, wider than it is called.
+    static const std::map<SQLSMALLINT, std::string> plain{
+        {SQL_BIT, "BOOLEAN"},    {SQL_TINYINT, "BIGINT"},     {SQL_SMALLINT, "BIGINT"},
+        {SQL_INTEGER, "BIGINT"}, {SQL_BIGINT, "BIGINT"},      {SQL_REAL, "FLOAT"},
+        {SQL_FLOAT, "DOUBLE"},   {SQL_DOUBLE, "DOUBLE"},      {SQL_BINARY, "BLOB"},
+        {SQL_VARBINARY, "BLOB"}, {SQL_LONGVARBINARY, "BLOB"}, {SQL_GUID, "UUID"},
+        {SQL_TYPE_DATE, "DATE"}, {SQL_TYPE_TIME, "TIME"}};
+    if (const auto found = plain.find(type); found != plain.end()) return found->second;
+    if (type == SQL_TYPE_TIMESTAMP && digits <= 6) return "TIMESTAMP";
+    const bool is_decimal = (type == SQL_NUMERIC || type == SQL_DECIMAL) && 0 < size && size <= 38 &&
+                            0 <= digits && static_cast<SQLULEN>(digits) <= size;
+    return is_decimal ? fmt::format("DECIMAL({},{})", size, digits) : "VARCHAR";
+  }
+
+  Handle handle_;
+  SQLSMALLINT width_ = 0;
+  std::array<char, 16384> part_{};
+  std::string value_;
+};
+
+void hide_passwords(const std::string& dsn) {
+  const std::string lowered = lower_case(dsn);
+  for (const std::string_view key : {"pwd=", "password="}) {
+    const std::size_t at = lowered.find(key);
+    const std::string value = at == std::string::npos ? "" : dsn.substr(at + key.size());
+    hide(value.starts_with('{') ? value.substr(1, value.find('}') - 1) : value.substr(0, value.find(';')));
+  }
+}
+
+class Odbc final : public TextSource {
+ public:
+  explicit Odbc(const std::string& dsn) {
+    hide_passwords(dsn);
+    // Drivers choose the encoding of their text by these.
+    static_cast<void>(std::setlocale(LC_CTYPE, "C.UTF-8"));
+    ::setenv("NLS_LANG", ".AL32UTF8", 0);
+    ::SQLSetEnvAttr(environment_.get(), SQL_ATTR_ODBC_VERSION, setting(SQL_OV_ODBC3), 0);
+    const Handle& connection = connection_.emplace(SQL_HANDLE_DBC, environment_.get());
+    ::SQLSetConnectAttr(connection.get(), SQL_ATTR_LOGIN_TIMEOUT, setting(15), 0);
+    connection.check(::SQLDriverConnect(connection.get(), nullptr, bytes_of(dsn), SQL_NTS, nullptr, 0,
+                                        nullptr, SQL_DRIVER_NOPROMPT));
+    std::array<char, 4> mark{};
+    if (SQL_SUCCEEDED(
+            ::SQLGetInfo(connection.get(), SQL_IDENTIFIER_QUOTE_CHAR, mark.data(), mark.size(), nullptr)) &&
+        mark[0] > ' ')
+      quote_mark_ = mark[0];
+    // A driver may take the first as a hint, so nothing is ever committed either.
+    ::SQLSetConnectAttr(connection.get(), SQL_ATTR_ACCESS_MODE, setting(SQL_MODE_READ_ONLY), 0);
+    ::SQLSetConnectAttr(connection.get(), SQL_ATTR_AUTOCOMMIT, setting(SQL_AUTOCOMMIT_OFF), 0);
+  }
+
+  ~Odbc() override {
+    roll_back();
+    ::SQLDisconnect(connection_->get());
+  }
+
+  std::vector<SourceColumn> describe(const Entity& entity) override {
+    const auto shape = run("select * from " + relation(entity) + " where 1 = 0");
+    std::vector<SourceColumn> columns;
+    for (std::size_t column = 0; column < shape->width(); ++column) {
+      columns.push_back(shape->describe(column));
+      columns.back().expression = name(columns.back().name);
+    }
+    return columns;
+  }
+
+  // Servers differ on what a query with no table looks like.
+  Instant now(bool /*zoned*/) override {
+    for (const char* from : {"", " from dual", " from dummy", " from sysibm.sysdummy1"}) {
+      try {
+        if (const auto reading =
+                parse_reading(query(std::string{"select current_timestamp"} + from).at(0).at(0).value_or("")))
+          return *reading;
+      } catch (const std::runtime_error&) {
+        roll_back();
+      }
+    }
+    return earliest_wall_clock();
+  }
+
+  std::vector<SourceTable> tables() override {
+    const std::string kinds = "TABLE,VIEW";
+    Statement listing{*connection_, [&](SQLHSTMT handle) {
+                        return ::SQLTables(handle, nullptr, 0, nullptr, 0, nullptr, 0, bytes_of(kinds),
+                                           SQL_NTS);
+                      }};
+    std::vector<Cells> rows;
+    for (const Cells& table : all_rows(listing)) {
+      rows.push_back({table[1], table[2], std::nullopt});
+      Statement key{*connection_, [&](SQLHSTMT handle) {
+                      return ::SQLPrimaryKeys(handle, nullptr, 0, table[1] ? bytes_of(*table[1]) : nullptr,
+                                              SQL_NTS, bytes_of(table[2].value()), SQL_NTS);
+                    }};
+      for (const Cells& column : all_rows(key)) rows.push_back({table[1], table[2], column[3]});
+    }
+    return group_tables(rows);
+  }
+
+ private:
+  std::unique_ptr<Statement> run(const std::string& sql) {
+    return std::make_unique<Statement>(
+        *connection_, [&sql](SQLHSTMT handle) { return ::SQLExecDirect(handle, bytes_of(sql), SQL_NTS); });
+  }
+
+  void roll_back() { ::SQLEndTran(SQL_HANDLE_DBC, connection_->get(), SQL_ROLLBACK); }
+  std::unique_ptr<RowStream> stream(const std::string& sql) override { return run(sql); }
+  [[nodiscard]] std::string name(const std::string& text) const override {
+    return enclose(text, quote_mark_);
+  }
+
+  // Whole seconds are what every driver takes.
+  [[nodiscard]] std::string time_literal(Instant instant, const SourceColumn& column) const override {
+    const std::string text = timestamp_text(std::chrono::floor<std::chrono::seconds>(instant));
+    return column.type == "DATE" ? "{d " + literal(text.substr(0, 10)) + "}" : "{ts " + literal(text) + "}";
+  }
+
+  Handle environment_{SQL_HANDLE_ENV, SQL_NULL_HANDLE};
+  std::optional<Handle> connection_;
+  char quote_mark_ = '"';
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_odbc(const std::string& dsn) { return std::make_unique<Odbc>(dsn); }
+
+}  // namespace freshet::worker

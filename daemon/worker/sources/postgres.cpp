@@ -1,0 +1,268 @@
+#include <fmt/core.h>
+#include <libpq-fe.h>
+
+#include <algorithm>
+#include <map>
+
+#include "control/address.h"
+#include "worker/failure.h"
+#include "worker/output.h"
+#include "worker/sources/source.h"
+#include "worker/sql_text.h"
+
+namespace freshet::worker {
+namespace {
+
+using Session = std::unique_ptr<PGconn, void (*)(PGconn*)>;
+using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
+
+// Under this many pages, a second connection costs more than it gains.
+constexpr std::int64_t pages_for_one_connection = 2'000;
+
+constexpr Oid numeric_oid = 1700;
+
+// The types that DuckDB's scanner reads exactly. Any other lands as its text, as the server writes it.
+const std::map<Oid, std::string>& exact_types() {
+  static const std::map<Oid, std::string> types{
+      {16, "BOOLEAN"},     {17, "BLOB"},        {20, "BIGINT"},      {21, "SMALLINT"},
+      {23, "INTEGER"},     {25, "VARCHAR"},     {700, "FLOAT"},      {701, "DOUBLE"},
+      {1043, "VARCHAR"},   {1082, "DATE"},      {1083, "TIME"},      {1114, "TIMESTAMP"},
+      {1184, zoned_type},  {2950, "UUID"},      {1000, "BOOLEAN[]"}, {1005, "SMALLINT[]"},
+      {1007, "INTEGER[]"}, {1009, "VARCHAR[]"}, {1015, "VARCHAR[]"}, {1016, "BIGINT[]"},
+      {1022, "DOUBLE[]"},  {2951, "UUID[]"}};
+  return types;
+}
+
+// A cast to text is not that: it trims char(n), and adds to an inet.
+std::string as_its_text(const std::string& column) {
+  return fmt::format("case when num_nonnulls({0}) = 1 then concat({0}) end", column);
+}
+
+// Fails on the server, with a message that no other error holds in any language.
+std::string unless(const std::string& unfit, const std::string& column, std::size_t place) {
+  return fmt::format(
+      "case when {0} then (case when ('freshet#' || {2} || left({1}::text, 0))::int > 0 then {1} end) else "
+      "{1} end",
+      unfit, column, place);
+}
+
+SourceColumn to_column(const std::string& name, Oid type, int modifier, std::size_t place) {
+  const std::string column = identifier(name);
+  if (const auto exact = exact_types().find(type); exact != exact_types().end()) {
+    const std::string unfit = fmt::format("array_ndims({0}) > 1 or array_lower({0}, 1) <> 1", column);
+    return {name, exact->second, exact->second.ends_with("[]") ? unless(unfit, column, place) : column,
+            exact->second == "VARCHAR"};
+  }
+  const int precision = (modifier - 4) >> 16;
+  const int scale = (modifier - 4) & 0xFFFF;
+  if (type != numeric_oid || modifier < 0 || precision > 38 || scale > precision)
+    return {.name = name,
+            .type = "VARCHAR",
+            .expression = as_its_text(column),
+            .is_long_number = type == numeric_oid};
+  // The scanner would make 0 of NaN.
+  return {name, fmt::format("DECIMAL({},{})", precision, scale),
+          fmt::format("({})::numeric({},{})", unless(column + " = 'NaN'", column, place), precision, scale)};
+}
+
+class Postgres final : public Source {
+ public:
+  Postgres(const std::string& dsn, int max_connections) : max_connections_{max_connections} {
+    try {
+      conninfo_ = connection_string({.url = dsn}, 15s).text;
+    } catch (const std::invalid_argument&) {
+      throw bad_configuration(
+          "the dsn is not a Postgres address; write postgresql://user:password@host:5432/dbname, with "
+          "special characters percent-encoded");
+    }
+    hide(conninfo_);
+    hide(settings_in(conninfo_)["password"]);
+    connect();
+  }
+
+  ~Postgres() override {
+    for (int number = 0; number < attached_; ++number)
+      duckdb_query(duck_->connection(), fmt::format("detach source_{}", number).c_str(), nullptr);
+  }
+
+  std::vector<SourceColumn> describe(const Entity& entity) override {
+    // Describing needs no right to any column, and runs nothing. In a transaction, a pooler keeps the two
+    // together.
+    query("begin read only");
+    check(Result{::PQprepare(session_.get(), "", ("select * from " + relation(entity)).c_str(), 0, nullptr),
+                 ::PQclear});
+    const Result shape = check(Result{::PQdescribePrepared(session_.get(), ""), ::PQclear});
+    std::vector<SourceColumn> columns;
+    for (int field = 0; field < ::PQnfields(shape.get()); ++field)
+      columns.push_back(to_column(::PQfname(shape.get(), field), ::PQftype(shape.get(), field),
+                                  ::PQfmod(shape.get(), field), columns.size()));
+    names_.clear();
+    std::ranges::transform(columns, std::back_inserter(names_), &SourceColumn::name);
+
+    const Cells facts = query(fmt::format(R"(
+        select (extract(epoch from clock_timestamp()) * 1e6)::bigint, (extract(epoch from clock_timestamp()::timestamp) * 1e6)::bigint,
+               (select pg_relation_size(oid) / current_setting('block_size')::int from pg_class
+                where oid = to_regclass({}) and relkind in ('r', 'm') and current_setting('server_version_num')::int >= 140000))",
+                                          entity.query.empty() ? text_literal(relation(entity)) : "null"))
+                            .at(0);
+    query("commit");
+    now_ = {Instant{Duration{std::stoll(*facts[0])}}, Instant{Duration{std::stoll(*facts[1])}}};
+    pages_ = std::stoll(facts[2].value_or("0"));
+    return columns;
+  }
+
+  Instant now(bool zoned) override { return zoned ? now_.first : now_.second; }
+
+  void read(Duck& duck, const Entity& entity, const std::vector<Column>& columns, const Filter& filter,
+            const std::function<void(const Reading&)>& consume) override {
+    Reading reading;
+    std::vector<std::string> expressions;
+    for (const auto& [source, name, type] : columns) {
+      const bool as_text = type == "VARCHAR" && source.type != type;
+      expressions.push_back(as_text ? as_its_text(identifier(source.name)) : source.expression);
+      reading.types.push_back(as_text ? type : source.type);
+    }
+    const std::int64_t worth = filter.empty() ? pages_ / pages_for_one_connection : 1;
+    const auto parts =
+        static_cast<int>(std::clamp<std::int64_t>(worth, 1, std::min(max_connections_, duck.threads())));
+    attach(duck, parts);
+    try {
+      DuckTransaction transaction{duck};
+      share_one_snapshot(duck, parts);
+      for (int part = 0; part < parts; ++part) {
+        reading.relation +=
+            fmt::format("{}from postgres_query('source_{}', {})", part == 0 ? "(" : " union all ", part,
+                        literal(select(entity, expressions, columns, filter) + pages_of(part, parts)));
+      }
+      reading.relation += ")";
+      consume(reading);
+      transaction.commit();
+    } catch (const DuckError& error) {
+      explain(error.what());
+    }
+  }
+
+  std::vector<SourceTable> tables() override {
+    return group_tables(query(R"(
+        select nspname, relname, attname
+        from pg_class
+        join pg_namespace on pg_namespace.oid = relnamespace
+        left join pg_index on indrelid = pg_class.oid and indisprimary
+        left join pg_attribute on attrelid = indrelid and attnum = any (indkey)
+        where relkind in ('r', 'p', 'm', 'v', 'f') and not relispartition and nspname !~ '^(pg_|information_schema$)'
+          and has_any_column_privilege(pg_class.oid, 'select')
+        order by 1, 2, array_position(indkey::int2[], attnum))"));
+  }
+
+ private:
+  [[nodiscard]] std::string text_literal(const std::string& text) const override {
+    std::string escaped;
+    for (const char c : text) escaped.append(c == '\\' ? 2 : 1, c);
+    return "E" + literal(escaped);
+  }
+
+  [[nodiscard]] std::string time_literal(Instant instant, const SourceColumn& column) const override {
+    return literal(timestamp_text(instant) + (column.type == zoned_type ? "+00" : ""));
+  }
+
+  void connect() {
+    session_.reset(::PQconnectdb(conninfo_.c_str()));
+    if (::PQstatus(session_.get()) != CONNECTION_OK) throw Unreachable{::PQerrorMessage(session_.get())};
+  }
+
+  // SQLSTATE classes 42 and 3F are for a statement that is wrong, or not allowed.
+  Result check(Result result) {
+    if (const ExecStatusType status = ::PQresultStatus(result.get());
+        status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK)
+      return result;
+    const char* state = ::PQresultErrorField(result.get(), PG_DIAG_SQLSTATE);
+    if (state != nullptr &&
+        (std::string_view{state}.starts_with("42") || std::string_view{state}.starts_with("3F") ||
+         std::string_view{state}.starts_with("0A")))
+      throw bad_configuration(::PQresultErrorField(result.get(), PG_DIAG_MESSAGE_PRIMARY));
+    throw std::runtime_error{::PQerrorMessage(session_.get())};
+  }
+
+  std::vector<Cells> query(const std::string& sql) {
+    const Result result = check(Result{::PQexec(session_.get(), sql.c_str()), ::PQclear});
+    std::vector<Cells> rows(static_cast<std::size_t>(::PQntuples(result.get())));
+    for (int row = 0; Cells & cells : rows) {
+      for (int field = 0; field < ::PQnfields(result.get()); ++field)
+        cells.push_back(::PQgetisnull(result.get(), row, field) != 0
+                            ? std::nullopt
+                            : std::optional<std::string>{::PQgetvalue(result.get(), row, field)});
+      ++row;
+    }
+    return rows;
+  }
+
+  // Each is one connection, and ours is closed first: that is how max_connections is kept.
+  void attach(Duck& duck, int parts) {
+    session_.reset();
+    duck_ = &duck;
+    duck.load("postgres_scanner");
+    try {
+      for (; attached_ < parts; ++attached_)
+        duck.execute(
+            fmt::format("attach {} as source_{} (type postgres, read_only)", literal(conninfo_), attached_));
+    } catch (const DuckError& error) {
+      throw Unreachable{error.what()};
+    }
+  }
+
+  // And one way to write values as text, whatever the server's defaults are.
+  static void share_one_snapshot(Duck& duck, int parts) {
+    std::string setup =
+        "set local datestyle = iso; set local intervalstyle = postgres; set local extra_float_digits = 3; "
+        "set local bytea_output = hex";
+    for (int part = 0; part < parts; ++part) {
+      duck.execute(fmt::format("call postgres_execute('source_{}', {})", part, literal(setup)));
+      if (part > 0 || parts == 1) continue;
+      const std::string snapshot =
+          duck.query("from postgres_query('source_0', 'select pg_export_snapshot()')").at(0).at(0).value();
+      setup.insert(0, "set transaction snapshot " + literal(snapshot) + "; ");
+    }
+  }
+
+  [[nodiscard]] std::string pages_of(int part, int parts) const {
+    if (parts == 1) return "";
+    const std::string from = fmt::format(" where ctid >= '({},0)'", pages_ * part / parts);
+    return part + 1 == parts ? from
+                             : fmt::format("{} and ctid < '({},0)'", from, pages_ * (part + 1) / parts);
+  }
+
+  [[noreturn]] void explain(const std::string& message) const {
+    constexpr std::string_view mark = "freshet#";
+    const std::size_t last = message.rfind(mark);
+    if (last != std::string::npos &&
+        std::isdigit(static_cast<unsigned char>(message[last + mark.size()])) != 0) {
+      throw bad_data(
+          fmt::format("the column {} holds a value that its type in the lake has no room for: NaN, or an "
+                      "array that has several dimensions or does not start at 1; "
+                      "give it type: VARCHAR",
+                      names_.at(std::stoul(message.substr(last + mark.size())))));
+    }
+    const std::size_t statement_end = message.rfind("STDOUT (FORMAT \"binary\");\n");
+    const std::string cause =
+        statement_end == std::string::npos ? message : message.substr(message.find(':', statement_end) + 1);
+    if (cause.find("permission denied") != std::string::npos) throw bad_configuration(cause);
+    throw DuckError{cause};
+  }
+
+  std::string conninfo_;
+  int max_connections_;
+  Session session_{nullptr, ::PQfinish};
+  std::vector<std::string> names_;
+  std::pair<Instant, Instant> now_;
+  std::int64_t pages_ = 0;
+  Duck* duck_ = nullptr;
+  int attached_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_postgres(const std::string& dsn, int max_connections) {
+  return std::make_unique<Postgres>(dsn, max_connections);
+}
+
+}  // namespace freshet::worker

@@ -1,0 +1,49 @@
+#include "worker/sparing_files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <mutex>
+
+namespace freshet::worker {
+namespace {
+
+std::mutex mutex;
+
+// Never destroyed: a library may delete a file while the process exits.
+std::string& spared_folder() {
+  static auto* const folder = new std::string;
+  return *folder;
+}
+
+bool is_spared(std::string_view path) {
+  const std::scoped_lock lock{mutex};
+  return !spared_folder().empty() && path.starts_with(spared_folder());
+}
+
+}  // namespace
+
+SparingFiles::SparingFiles(const fs::path& folder) {
+  const std::scoped_lock lock{mutex};
+  spared_folder() = folder / "";
+}
+
+SparingFiles::~SparingFiles() {
+  const std::scoped_lock lock{mutex};
+  spared_folder().clear();
+}
+
+}  // namespace freshet::worker
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's own names are reserved.
+extern "C" int unlink(const char* path) noexcept {
+  return freshet::worker::is_spared(path) ? 0 : ::unlinkat(AT_FDCWD, path, 0);
+}
+
+extern "C" int remove(const char* path) noexcept {
+  const int result = ::unlink(path);
+  return result != 0 && errno == EISDIR ? ::rmdir(path) : result;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,18 @@
+#include "worker/sql_text.h"
+
+namespace freshet::worker {
+
+std::string enclose(std::string_view text, char mark) {
+  std::string quoted{mark};
+  for (const char c : text) quoted.append(c == mark ? 2 : 1, c);
+  return quoted + mark;
+}
+
+std::string timestamp_text(Instant instant) {
+  std::string text = format_utc(instant);
+  text.pop_back();
+  text[text.find('T')] = ' ';
+  return text;
+}
+
+}  // namespace freshet::worker

@@ -1,0 +1,15 @@
+// What freshet-load can be asked to do. Each returns the process's exit code.
+#pragma once
+
+#include "dispatch/job.h"
+
+namespace freshet::worker {
+
+int land(const Job& job);
+int rehearse(const Job& job);
+int reconcile(const Job& job);
+int discover(const Job& job);
+int run_query(const Job& job);
+int diff_snapshots(const Job& job);
+
+}  // namespace freshet::worker

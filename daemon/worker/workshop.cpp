@@ -1,0 +1,83 @@
+#include "worker/workshop.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "contract/load_file.h"
+#include "dispatch/work.h"
+#include "worker/failure.h"
+#include "worker/output.h"
+
+namespace freshet::worker {
+namespace {
+
+constexpr std::size_t usual_memory_bytes = std::size_t{512} << 20U;
+
+// DuckDB does not count all that it and the drivers use, so it gets half of a limit that kills.
+std::size_t memory_for(const Job& job) {
+  return job.memory_limit_bytes ? std::max<std::size_t>(*job.memory_limit_bytes / 2, 32U << 20U)
+                                : usual_memory_bytes;
+}
+
+Load load_of(const Job& job) {
+  Load load{.name = job.load, .domain = job.lake.domain};
+  if (job.lake.load_file.empty()) return load;
+  Report report{job.load.text()};
+  read_load_file({"", job.lake.load_file}, load, report);
+  if (load.landing() == nullptr)
+    throw bad_configuration("this freshet-load cannot read the load file; it is not of the daemon's version");
+  return load;
+}
+
+// What a killed run has left goes with its next, which holds the same lock.
+fs::path prepare_spill_folder(const Job& job, Lake::Use use) {
+  const fs::path all = job.database.state_dir / "spill";
+  fs::path folder = all / (use == Lake::Use::write ? job.load.text() : fmt::format(".{}", ::getpid()));
+  std::error_code only_matters_if_it_spills;
+  fs::remove_all(folder, only_matters_if_it_spills);
+  fs::create_directories(all, only_matters_if_it_spills);
+  return folder;
+}
+
+}  // namespace
+
+Workshop::Workshop(const Job& its_job, Lake::Use use)
+    : job{its_job},
+      load{load_of(job)},
+      spill_folder{prepare_spill_folder(job, use)},
+      control{job.database},
+      duck{memory_for(job), spill_folder},
+      lake{duck, control, use} {}
+
+std::vector<const Entity*> Workshop::entities() const {
+  std::vector<const Entity*> wanted;
+  for (const Entity& entity : load.landing()->entities) {
+    if (job.lake.arguments.empty() || std::ranges::count(job.lake.arguments, entity.name) > 0)
+      wanted.push_back(&entity);
+  }
+  return wanted;
+}
+
+std::unique_ptr<Source> Workshop::open_source() const {
+  const Connection& connection = load.landing()->connection;
+  return worker::open_source(connection, source_address(connection));
+}
+
+std::optional<LakeTable> Workshop::find_table(const Entity& entity) {
+  const std::vector<CatalogTable> found = lake.exists()
+                                              ? list_tables(control.get(), entity.lake_schema, entity.name)
+                                              : std::vector<CatalogTable>{};
+  if (found.empty()) return std::nullopt;
+  return LakeTable{found.front(), duck.describe(lake_table_name(found.front().schema, found.front().name))};
+}
+
+std::string source_address(const Connection& connection) {
+  std::string address = environment_variable(source_variable).value_or("");
+  if (address.empty()) throw bad_configuration("the address of its source is empty");
+  if (connection.type != Connection::Type::sqlite) hide(address);
+  return address;
+}
+
+}  // namespace freshet::worker

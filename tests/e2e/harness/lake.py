@@ -1,0 +1,95 @@
+"""A lake load, A_Shop, with a source to change, and a stock DuckDB to read what has landed."""
+
+import contextlib
+import json
+import sqlite3
+
+import duckdb
+import pytest
+
+from harness.site import REPOSITORY
+
+EXTENSIONS = REPOSITORY / "build/lib/freshet/extensions"
+METADATA = "_source, _loaded_at, _load_id"
+
+
+def stock_duckdb():
+    connection = duckdb.connect(
+        config={"extension_directory": str(EXTENSIONS), "autoinstall_known_extensions": False}
+    )
+    return connection.execute("set TimeZone = 'UTC'")
+
+
+def sqlite(path, script):
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        return connection.execute(script).fetchall()
+
+
+class Shop:
+    """`source` runs one statement there, and returns its rows."""
+
+    def __init__(self, site, kind, address, source):
+        self.site = site
+        self.source = source
+        self.kind = kind
+        self.connection = {"type": kind, "path" if kind == "sqlite" else "dsn": "${env:SHOP}"}
+        site.environment["SHOP"] = str(address)
+        self.reader = None
+
+    def sql(self, *statements):
+        return [self.source(statement) for statement in statements][-1]
+
+    def lands(self, *entities, file=None, **settings):
+        self.site.configure(
+            {"A_Shop": {"connection": self.connection, "entities": entities} | (file or {})}, **settings
+        )
+
+    def run(self, *arguments):
+        """Returns what the last entity did."""
+        self.output = self.site.ok("run", "A_Shop", *arguments)
+        return self.last()
+
+    def changed(self):
+        landing = self.run()
+        return landing["inserted"], landing["updated"], landing["deleted"]
+
+    def fails(self, code):
+        output = self.site.refused(1, "run", "A_Shop")
+        assert self.site.runs("A_Shop")[-1]["exit_code"] == code, output
+        return output
+
+    def last(self):
+        return self.site.runs("A_Shop")[-1]["entities"][-1]
+
+    def query(self, sql):
+        if not self.reader:
+            self.reader = stock_duckdb()
+            address = self.site.environment["FRESHET_DATABASE"]
+            self.reader.execute(
+                f"attach 'ducklake:postgres:{address}' as lake (metadata_schema 'ducklake', read_only)"
+            )
+        return self.reader.execute("use lake.staging_shop").execute(sql).fetchall()
+
+    def rows(self, table="t"):
+        return self.query(f"select * exclude ({METADATA}) from {table} order by all")
+
+    def snapshots(self):
+        return self.query("select count(*) from lake.snapshots()")[0][0]
+
+    def lake(self, *arguments):
+        return json.loads(self.site.ok("lake", *arguments, "--json"))
+
+    def close(self):
+        if self.reader:
+            self.reader.close()
+
+
+def incremental(write, **keys):
+    """The entity t, by its column `at`."""
+    merge = {"primary_key": "id", "deletes": "never"} if write == "merge" else {}
+    return {"name": "t", "extract": "incremental", "cursor": "at", "write": write} | merge | keys
+
+
+def on(*kinds):
+    """Runs a test on each of these sources; with none named, on all."""
+    return pytest.mark.parametrize("shop", kinds or ["postgres", "mysql", "sqlite", "odbc"], indirect=True)
