@@ -11,6 +11,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+# Most of the time of the compiler and of clang-tidy goes to the same few headers, so they read sources in batches.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile several sources at once")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

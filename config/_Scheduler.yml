@@ -1,5 +1,5 @@
 # When loads run. Operations own this file; what each load does is in its own Domain_Source.yml.
-# These loads take stock of the machine that they run on, so they work anywhere.
+# These loads take stock of the machine that they run on, and land a SQLite file, so they work anywhere.
 timezone: America/Mexico_City
 
 retry_policy:
@@ -31,6 +31,10 @@ loads:
   - domain: Reports
     source: Inventory
     after: [Host_Packages]
+
+  - domain: Academic
+    source: Registry
+    schedule: {type: daily, local_time: "03:00"}
 
   - domain: Finance
     source: SAP

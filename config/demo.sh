@@ -8,7 +8,7 @@ unset FRESHET_DATABASE
 export FRESHET_ENVIRONMENT_FILE=/dev/null
 FRESHET_CONFIG=$(dirname "$0")
 FRESHET_STATE_DIR=$(realpath --canonicalize-missing "$2")
-export FRESHET_CONFIG FRESHET_STATE_DIR LANDING=$FRESHET_STATE_DIR/landing
+export FRESHET_CONFIG FRESHET_STATE_DIR LANDING=$FRESHET_STATE_DIR/landing REGISTRY_DB=$FRESHET_STATE_DIR/registry.db
 
 show() {
   printf '\n$ freshet %s\n' "$*"
@@ -43,6 +43,15 @@ await_status 'retry 1 of'
 await_status 'Reference_Timezones","freshness":"fresh"[^}]*"reason":"the next slot'
 show runs --limit 5
 show logs Reports_Inventory
+
+rm -f "$REGISTRY_DB"
+sqlite3 "$REGISTRY_DB" <"$FRESHET_CONFIG/scripts/registry.sql"
+show run Academic_Registry
+printf '\nIn the registry, a surname is corrected and a student enrols.\n'
+sqlite3 "$REGISTRY_DB" "update students set surname = 'García', updated_at = current_timestamp where student_id = 2;
+  insert into students (student_id, name, surname) values (4, 'Noa', 'Vega')"
+show run Academic_Registry
+show lake sql 'select student_id, name, surname, _load_id from staging_registry.students order by 1'
 show status
 
 printf '\nThe daemon is running; Ctrl-C stops it. In another terminal, try:\n'

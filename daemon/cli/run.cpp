@@ -123,8 +123,9 @@ class RunNow final : public Command {
 
     const LogSubject about{load_, number_of(launched.run.id)};
     const Outcome outcome = attend_run(address, launched, interrupts);
-    spdlog::info("{} {}", load_,
-                 describe({.id = launched.run.id, .status = outcome.status, .reason = outcome.reason}));
+    spdlog::info(
+        "{} {}", load_,
+        freshet::describe(Run{.id = launched.run.id, .status = outcome.status, .reason = outcome.reason}));
     return outcome.status == RunStatus::succeeded ? Exit::ok : Exit::no;
   }
 

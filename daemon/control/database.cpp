@@ -28,6 +28,24 @@ bool is_refusal(const std::exception& error) {
   return !state.empty() && !state.starts_with("08") && !state.starts_with("57");
 }
 
+Rows to_rows(const pqxx::result& result) {
+  const auto columns = std::make_shared<std::vector<std::string>>();
+  for (pqxx::row::size_type column = 0; column < result.columns(); ++column) {
+    columns->emplace_back(result.column_name(column));
+  }
+  Rows rows;
+  rows.reserve(result.size());
+  for (const auto& row : result) {
+    std::vector<SqlValue> values;
+    values.reserve(columns->size());
+    for (const auto& field : row) values.push_back(field.is_null() ? SqlValue{} : SqlValue{field.c_str()});
+    rows.emplace_back(columns, std::move(values));
+  }
+  return rows;
+}
+
+}  // namespace
+
 // libpqxx waits for a reply for ever, and a proxy that has stopped forwarding sends no error. Shutting the
 // socket from another thread is the one way to end that wait. The thread sleeps unless a deadline passes.
 class Watchdog {
@@ -73,24 +91,6 @@ class Receiver final : public pqxx::notification_receiver {
   void operator()(const std::string& /*payload*/, int /*sender*/) override { notified = true; }
   bool notified = false;
 };
-
-Rows to_rows(const pqxx::result& result) {
-  const auto columns = std::make_shared<std::vector<std::string>>();
-  for (pqxx::row::size_type column = 0; column < result.columns(); ++column) {
-    columns->emplace_back(result.column_name(column));
-  }
-  Rows rows;
-  rows.reserve(result.size());
-  for (const auto& row : result) {
-    std::vector<SqlValue> values;
-    values.reserve(columns->size());
-    for (const auto& field : row) values.push_back(field.is_null() ? SqlValue{} : SqlValue{field.c_str()});
-    rows.emplace_back(columns, std::move(values));
-  }
-  return rows;
-}
-
-}  // namespace
 
 struct Database::Connection {
   explicit Connection(const ConnectionString& address)

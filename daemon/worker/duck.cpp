@@ -59,19 +59,26 @@ Duck::Duck(std::size_t memory_bytes, const fs::path& spill_folder) : threads_{th
            {"temp_directory", spill_folder},
            {"extension_directory", extensions},
            {"autoinstall_known_extensions", "false"},
-           {"allow_persistent_secrets", "false"},
+           {"secret_directory", spill_folder / "no secrets"},  // Not those of whoever runs it.
            {"preserve_insertion_order", "false"}}) {
     if (duckdb_set_config(config.get(), name, value.c_str()) == DuckDBError)
       throw DuckError{fmt::format("DuckDB refuses the setting {}", name)};
   }
   char* error = nullptr;
-  if (duckdb_open_ext(nullptr, database_.address(), config.get(), &error) == DuckDBError) {
+  if (duckdb_open_ext(nullptr, database_->address(), config.get(), &error) == DuckDBError) {
     const std::unique_ptr<char, void (*)(void*)> freed{error, duckdb_free};
     throw DuckError{error};
   }
-  duckdb_connect(database_.get(), connection_.address());
+  duckdb_connect(database_->get(), connection_.address());
   execute("set global TimeZone = 'UTC'");
 }
+
+Duck::Duck(int threads, std::shared_ptr<Database> database)
+    : threads_{threads}, database_{std::move(database)} {
+  duckdb_connect(database_->get(), connection_.address());
+}
+
+std::unique_ptr<Duck> Duck::sibling() const { return std::unique_ptr<Duck>{new Duck{threads_, database_}}; }
 
 std::int64_t Duck::execute(const std::string& sql) {
   Result result;

@@ -50,6 +50,9 @@ class Duck {
   // What does not fit in `memory_bytes` goes to `spill_folder`.
   Duck(std::size_t memory_bytes, const fs::path& spill_folder);
 
+  // A second connection, for another thread. It has temporary tables and transactions of its own.
+  [[nodiscard]] std::unique_ptr<Duck> sibling() const;
+
   void load(const std::string& extension) { execute("load " + extension); }
 
   // Returns how many rows it wrote.
@@ -69,8 +72,11 @@ class Duck {
   [[nodiscard]] duckdb_connection connection() const { return connection_.get(); }
 
  private:
+  using Database = Owned<duckdb_database, duckdb_close>;
+  Duck(int threads, std::shared_ptr<Database> database);
+
   int threads_;
-  Owned<duckdb_database, duckdb_close> database_;
+  std::shared_ptr<Database> database_ = std::make_shared<Database>();
   Owned<duckdb_connection, duckdb_disconnect> connection_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <future>
+
 #include "worker/failure.h"
 #include "worker/output.h"
 #include "worker/sparing_files.h"
@@ -45,9 +47,10 @@ Lake::Lake(Duck& duck, Control& control, Use use)
     set_up_lake(control.get(), control.address(), [&](const fs::path& data_path) {
       attach(data_path, use);
       // Most of DuckLake's known wrong results involve rows that are kept in the catalog.
-      duck_.execute(
-          "call lake.set_option('data_inlining_row_limit', 0); call "
-          "lake.set_option('parquet_row_group_size_bytes', '32MB')");
+      duck_.execute(R"(
+          call lake.set_option('data_inlining_row_limit', 0);
+          call lake.set_option('parquet_row_group_size_bytes', '32MB');
+          call lake.set_option('parquet_version', 2))");
       attached = true;
       say("created the lake in " + data_path.string());
     });
@@ -58,8 +61,11 @@ Lake::Lake(Duck& duck, Control& control, Use use)
 }
 
 void Lake::attach(const fs::path& data_path, Use use) {
+  // Each takes a sixth of a second.
+  auto scanner =
+      std::async(std::launch::async, [other = duck_.sibling()] { other->load("postgres_scanner"); });
   duck_.load("ducklake");
-  duck_.load("postgres_scanner");
+  scanner.get();
   // The wait between tries has no ceiling, so it must not grow.
   duck_.execute(
       "set ducklake_max_retry_count = 400; set ducklake_retry_backoff = 1; set ducklake_retry_wait_ms = 100");

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <mutex>
 #include <sstream>
@@ -17,6 +18,19 @@ namespace {
 std::mutex secrets_mutex;
 std::vector<std::string> secrets;
 std::FILE* stream = stdout;
+
+// Sent to the disk as they grow, the files have little left to flush before the commit. Returns their size.
+std::int64_t start_flushing(const fs::path& folder) {
+  std::int64_t bytes = 0;
+  std::error_code there_may_be_none;
+  for (const auto& entry : fs::directory_iterator{folder, there_may_be_none}) {
+    const Descriptor file{::open(entry.path().c_str(), O_RDONLY | O_CLOEXEC)};
+    if (!file) continue;
+    ::sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    bytes += ::lseek(file.get(), 0, SEEK_END);
+  }
+  return bytes;
+}
 
 }  // namespace
 
@@ -42,19 +56,15 @@ void say(const std::string& line) {
 
 void say_on_standard_error() { stream = stderr; }
 
-Progress::Progress(std::string entity, fs::path file, bool watched)
-    : thread_{[this, entity = std::move(entity), file = std::move(file), watched] {
+Progress::Progress(std::string entity, fs::path folder, bool watched)
+    : thread_{[this, entity = std::move(entity), folder = std::move(folder), watched] {
         const BootClock::time_point began = BootClock::now();
         const Duration interval = watched ? 2s : 60s;
         for (Duration next = interval; !wait_readable({stop_.fd()}, 50ms);) {
-          // Sent to the disk as it grows, the file has little left to flush before the commit.
-          const Descriptor growing{::open(file.c_str(), O_RDONLY | O_CLOEXEC)};
-          if (growing) ::sync_file_range(growing.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+          const std::int64_t bytes = start_flushing(folder);
           if (BootClock::now() - began < next) continue;
-          std::error_code none;
-          const std::uintmax_t bytes = fs::file_size(file, none);
           say(fmt::format("{}: reading for {}{}", entity, format_duration(next),
-                          none ? "" : fmt::format(", {} MB so far", bytes / 1'000'000)));
+                          bytes == 0 ? "" : fmt::format(", {} MB so far", bytes / 1'000'000)));
           next += interval;
         }
       }} {}

@@ -19,10 +19,11 @@ void say(const std::string& line);
 // For a task whose standard output is its answer.
 void say_on_standard_error();
 
-// Says now and then that a long read is still going, and how much it has written to `file`, if there is one.
+// Says now and then that a long read is still going, and how much it has written to `folder`, if there is
+// one.
 class Progress {
  public:
-  Progress(std::string entity, fs::path file, bool watched);
+  Progress(std::string entity, fs::path folder, bool watched);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { stop_.raise(); }

@@ -154,4 +154,6 @@ def test_the_demo_lands_real_files_and_shows_a_retry(private_site):
     ).stdout
     assert re.search(r"Reference_Timezones .* 2 +succeeded", output)
     assert re.search(r"Finance_SAP +disabled .* ERP cutover", output)
+    assert "students: read 4, inserted 1, updated 1" in output
+    assert re.search(r"2 +Luis +García", output)
     assert len((private_site.state / "landing/largest.csv").read_text().splitlines()) == 10

@@ -25,18 +25,30 @@ SCHEDULES = [
     {"type": "intraday", "interval_minutes": 60},
 ]
 # Every mapping that the parser reads is here at least once.
-FILES = {
-    "scheduler": {
-        "timezone": "UTC",
-        "execution_window": {},
-        "retry_policy": {"backoff_minutes": 0},
-        "locks": {},
-        "retention": {},
-        "defaults": {"freshness": {}},
-        "loads": [{"domain": "A", "source": s["type"], "schedule": s} for s in SCHEDULES],
-    },
-    "load": {"command": "ls"},
+SCHEDULER = {
+    "timezone": "UTC",
+    "execution_window": {},
+    "retry_policy": {"backoff_minutes": 0},
+    "locks": {},
+    "retention": {},
+    "defaults": {"freshness": {}},
+    "loads": [{"domain": "A", "source": s["type"], "schedule": s} for s in SCHEDULES],
 }
+ENTITY = {"name": "t", "write": "merge", "primary_key": "id", "deletes": {"flag": "x"}, "columns": {"c": {}}}
+FILES = [
+    ("scheduler", SCHEDULER),
+    ("load", {"command": "ls"}),
+    ("load", {"connection": {"type": "odbc", "dsn": "DSN=erp"}, "entities": [ENTITY]}),
+    ("load", {"connection": {"type": "sqlite", "path": "a.db"}, "entities": [{"name": "t"}]}),
+]
+
+
+def fits(choice, value):
+    """Of an anyOf: by its `type` key, where the value has one."""
+    if not isinstance(value, dict):
+        return True
+    kinds = choice.get("properties", {}).get("type", {})
+    return "properties" in choice and value.get("type") in kinds.get("enum", [kinds.get("const")])
 
 
 def resolve(schema, value):
@@ -46,7 +58,7 @@ def resolve(schema, value):
             target = target[step]
         return resolve(target, value)
     for choice in (resolve(choice, value) for choice in schema.get("anyOf", [])):
-        if not isinstance(value, dict) or choice["properties"]["type"]["const"] == value["type"]:
+        if fits(choice, value):
             return choice
     return schema
 
@@ -55,24 +67,26 @@ def mappings(value, schema, path=()):
     """Each mapping in `value`: the way to it, and its keys' schemas."""
     schema = resolve(schema, value)
     if isinstance(value, dict):
-        yield path, {key: resolve(keys, None) for key, keys in schema["properties"].items()}
+        if "properties" in schema:
+            yield path, {key: resolve(keys, None) for key, keys in schema["properties"].items()}
         for key, inner in value.items():
-            yield from mappings(inner, schema["properties"][key], (*path, key))
+            of_key = schema.get("properties", {}).get(key) or schema["additionalProperties"]
+            yield from mappings(inner, of_key, (*path, key))
     elif isinstance(value, list) and "items" in schema:
         for index, inner in enumerate(value):
             yield from mappings(inner, schema["items"], (*path, index))
 
 
 PLACES = [
-    pytest.param(kind, path, keys, id="/".join(map(str, (kind, *path))))
-    for kind, file in FILES.items()
+    pytest.param(kind, file, path, keys, id="/".join(map(str, (kind, *path))))
+    for kind, file in FILES
     for path, keys in mappings(file, {"$ref": f"#/definitions/{kind}"})
 ]
 
 
-def judge(site, kind, path, key, value):
+def judge(site, kind, file, path, key, value):
     """The parser's errors, and whether the schema is content, with that key set."""
-    files = copy.deepcopy(FILES)
+    files = copy.deepcopy({"scheduler": SCHEDULER, "load": {"command": "ls"}, kind: file})
     mapping = files[kind]
     for step in path:
         mapping = mapping[step]
@@ -87,9 +101,9 @@ def judge(site, kind, path, key, value):
     )
 
 
-@pytest.mark.parametrize(("kind", "path", "keys"), PLACES)
-def test_the_schema_has_the_parsers_keys_and_ranges(private_site, kind, path, keys):
-    (error,), valid = judge(private_site, kind, path, "zzzzzz", 1)
+@pytest.mark.parametrize(("kind", "file", "path", "keys"), PLACES)
+def test_the_schema_has_the_parsers_keys_and_ranges(private_site, kind, file, path, keys):
+    (error,), valid = judge(private_site, kind, file, path, "zzzzzz", 1)
     assert set(error["suggestion"].removeprefix("the keys here are ").split(", ")) == set(keys)
     assert not valid
 
@@ -98,7 +112,7 @@ def test_the_schema_has_the_parsers_keys_and_ranges(private_site, kind, path, ke
             continue
         least, most = schema["minimum"], schema["maximum"]
         for value in (least - 1, 0, least * 2 if least > 0.001 else least + 0.001, most, most + 1, 1.5):
-            errors, valid = judge(private_site, kind, path, key, value)
+            errors, valid = judge(private_site, kind, file, path, key, value)
             errors = [error for error in errors if "cannot keep" not in error["message"]]
             assert valid == (not errors), (key, value, errors)
 
@@ -106,7 +120,7 @@ def test_the_schema_has_the_parsers_keys_and_ranges(private_site, kind, path, ke
 def test_the_schemas_take_the_projects_own_files():
     paths = [*REPOSITORY.glob("config/*.yml"), *REPOSITORY.glob("tests/e2e/fixtures/*.yml")]
     files = [(path.name, path.read_text()) for path in paths]
-    files += re.findall(r"```yaml\n# (\S+\.yml)\n(.*?)```", page("configuration.md"), re.DOTALL)
+    files += re.findall(r"```yaml\n# (\S+\.yml)\n(.*?)```", page("configuration.md") + page("lake.md"), re.DOTALL)
     for name, text in files:
         # Editors read YAML 1.2, which has no dates.
         document = json.loads(json.dumps(yaml.safe_load(text), default=str))

@@ -1,6 +1,6 @@
-"""Runs clang-tidy on every source file, and skips those that have passed before, unchanged.
+"""Runs clang-tidy on every batch of source files, and skips those that have passed before, unchanged.
 
-A file counts as unchanged while it, each project header that it includes, its compiler flags, the checks
+A batch counts as unchanged while each project file that it includes, its compiler flags, the checks
 and clang-tidy itself are the same. The record is in the user's cache, so a new clone benefits from it.
 """
 
@@ -16,6 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 INCLUDE_ROOTS = [ROOT / "daemon", ROOT / "tests/unit"]
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "freshet/clang-tidy"
+SETTINGS = ROOT / ".clang-tidy"
 PROGRAM = "clang-tidy-16"
 
 
@@ -30,13 +31,12 @@ def with_headers(path: Path, found: set[Path]) -> set[Path]:
 
 def passes(entry: dict[str, str], build: str, version: str) -> bool:
     source = Path(entry["file"])
-    settings = [path for folder in source.parents if (path := folder / ".clang-tidy").exists()]
-    inputs = [path.read_text() for path in sorted(with_headers(source, set())) + settings]
-    fingerprint = json.dumps([version, entry["command"].replace(str(ROOT), ""), inputs])
+    inputs = [path.read_text() for path in [*sorted(with_headers(source, set())), SETTINGS]]
+    fingerprint = json.dumps([version, entry["command"], inputs]).replace(str(ROOT), "")
     record = PASSED / hashlib.sha256(fingerprint.encode()).hexdigest()
     if record.exists():
         return True
-    result = subprocess.run([PROGRAM, "--quiet", "-p", build, source], capture_output=True, text=True)
+    result = subprocess.run([PROGRAM, "--quiet", f"--config-file={SETTINGS}", "-p", build, source], capture_output=True, text=True)
     if result.returncode == 0:
         record.touch()
     else:
@@ -47,13 +47,10 @@ def passes(entry: dict[str, str], build: str, version: str) -> bool:
 def main(build: str) -> int:
     PASSED.mkdir(parents=True, exist_ok=True)
     version = subprocess.check_output([PROGRAM, "--version"], text=True)
-    commands = json.loads((Path(build) / "compile_commands.json").read_text())
-    entries = [
-        entry for entry in commands if any(root in Path(entry["file"]).parents for root in INCLUDE_ROOTS)
-    ]
+    entries = json.loads((Path(build) / "compile_commands.json").read_text())
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(lambda entry: passes(entry, build, version), entries))
-    print(f"clang-tidy: {results.count(True)} of {len(results)} files are clean")
+    print(f"clang-tidy: {results.count(True)} of {len(results)} batches are clean")
     return 0 if results and all(results) else 1
 
 

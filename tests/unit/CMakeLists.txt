@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(freshet-tests ${sources})
+set_property(SOURCE main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)  # It must be first to include doctest.
 target_include_directories(freshet-tests PRIVATE .)
 target_link_libraries(freshet-tests PRIVATE freshet_master freshet_web doctest::doctest fmt::fmt)
 # The code under test is optimised; optimising the tests themselves only makes the build slower.

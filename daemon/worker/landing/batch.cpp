@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <mutex>
+
 #include "worker/landing/conversion.h"
 #include "worker/output.h"
 #include "worker/sql_text.h"
@@ -71,7 +73,7 @@ std::string metadata_of(const LoadName& load, RunId run, Instant now) {
 Batch Reader::into_table(const std::string& name, const std::vector<Column>& columns, const Filter& filter) {
   const Progress progress{entity_.name, {}, watched_};
   Batch batch{name};
-  source_.read(duck_, entity_, columns, filter, [&](const Reading& reading) {
+  source_.read(duck_, {entity_, columns, filter}, [&](const Reading& reading) {
     std::string list;
     for (std::size_t place = 0; place < columns.size(); ++place)
       list += fmt::format("{} as {}, ", value_of(reading, columns, place), at(place));
@@ -82,25 +84,31 @@ Batch Reader::into_table(const std::string& name, const std::vector<Column>& col
   return batch;
 }
 
-Batch Reader::into_file(const fs::path& file, const std::vector<Column>& columns,
-                        const std::string& metadata) {
-  const Progress progress{entity_.name, file, watched_};
-  std::string named;
-  std::string numbered;
-  Batch batch{.file = file};
-  source_.read(duck_, entity_, columns, {}, [&](const Reading& reading) {
-    for (std::size_t place = 0; place < columns.size(); ++place) {
+Batch Reader::into_files(const fs::path& stem, const std::vector<Column>& columns,
+                         const std::string& metadata) {
+  const Progress progress{entity_.name, stem.parent_path(), watched_};
+  Batch batch;
+  std::mutex mutex;
+  source_.read(duck_, {entity_, columns, {}, true}, [&](const Reading& reading) {
+    std::string named;
+    for (std::size_t place = 0; place < columns.size(); ++place)
       named += fmt::format("{} as {}, ", value_of(reading, columns, place), identifier(columns[place].name));
-      numbered +=
-          fmt::format("{}{} as {}", place == 0 ? "" : ", ", identifier(columns[place].name), at(place));
-    }
-    batch.rows =
-        duck_.execute(fmt::format("copy (select {}{} from {} as source) to {} (format parquet, "
-                                  "row_group_size_bytes '32MB', use_tmp_file false)",
-                                  named, metadata, reading.relation, literal(file.string())));
+    const std::string file = fmt::format("{}-{}.parquet", stem.string(), reading.part);
+    const std::int64_t rows =
+        reading.duck.execute(fmt::format(R"(
+        copy (select {}{} from {} as source) to {}
+        (format parquet, parquet_version v2, row_group_size_bytes '32MB', use_tmp_file false))",
+                                         named, metadata, reading.relation, literal(file)));
+    const std::scoped_lock lock{mutex};
+    batch.rows += rows;
+    if (rows > 0 || reading.part == 0) batch.files.emplace_back(file);
   });
-  batch.relation = fmt::format("(select {} from read_parquet({}, hive_partitioning = false))", numbered,
-                               literal(file.string()));
+  std::size_t place = 0;
+  batch.relation = fmt::format(
+      "(select {} from read_parquet([{}], hive_partitioning = false))",
+      each(columns, ", ",
+           [&place](const Column& column) { return identifier(column.name) + " as " + at(place++); }),
+      each(batch.files, ", ", [](const fs::path& file) { return literal(file.string()); }));
   return batch;
 }
 

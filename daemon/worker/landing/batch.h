@@ -25,8 +25,8 @@ std::string metadata_of(const LoadName& load, RunId run, Instant now);
 struct Batch {
   std::string relation;
   std::int64_t rows = 0;
-  fs::path
-      file;  // If it has one, that is Parquet with the table's own columns, and can be added to it as it is.
+  std::vector<fs::path>
+      files;  // If it has any, they have the table's own columns, and can be added as they are.
 };
 
 class Reader {
@@ -35,7 +35,8 @@ class Reader {
       : duck_{duck}, source_{source}, entity_{entity}, watched_{watched} {}
 
   Batch into_table(const std::string& name, const std::vector<Column>& columns, const Filter& filter);
-  Batch into_file(const fs::path& file, const std::vector<Column>& columns, const std::string& metadata);
+  // They are named after `stem`.
+  Batch into_files(const fs::path& stem, const std::vector<Column>& columns, const std::string& metadata);
 
  private:
   Duck& duck_;

@@ -34,6 +34,19 @@ std::string partitioning(const Entity& entity, const Shape& shape) {
 
 }  // namespace
 
+std::optional<std::string> widen_table(const Shape& shape) {
+  std::vector<std::string> widened;
+  std::string added;
+  for (const auto& [column, before, after] : shape.changes) {
+    if (before.empty()) added += fmt::format(", null::{} as {}", after, identifier(column));
+    if (!before.empty()) widened.push_back(fmt::format("{0}::{1} as {0}", identifier(column), after));
+  }
+  if (widened.empty()) return std::nullopt;
+  return fmt::format("create or replace table {0} as select * replace ({1}){2} from {0}",
+                     lake_table_name(shape.table->schema, shape.table->name), fmt::join(widened, ", "),
+                     added);
+}
+
 std::vector<std::string> define_table(const Load& load, const Entity& entity, const Shape& shape,
                                       const std::map<std::string, std::string>& comments) {
   const std::string table = lake_table_name(entity.lake_schema, entity.name);
@@ -45,10 +58,10 @@ std::vector<std::string> define_table(const Load& load, const Entity& entity, co
                          [](const Column& column) { return identifier(column.name) + " " + column.type; }),
                     source_column, loaded_at_column, load_id_column));
   }
-  for (const auto& [column, before, after] : shape.changes) {
-    statements.push_back(
-        before.empty() ? fmt::format("alter table {} add column {} {}", table, identifier(column), after)
-                       : fmt::format("alter table {} alter {} type {}", table, identifier(column), after));
+  for (const SchemaChange& change : shape.changes) {
+    if (shape.table->find(change.column) == nullptr)
+      statements.push_back(
+          fmt::format("alter table {} add column {} {}", table, identifier(change.column), change.after));
   }
   if (entity.keep_deleted && (!shape.table || shape.table->find(deleted_at_column) == nullptr))
     statements.push_back(fmt::format("alter table {} add column {} timestamptz", table, deleted_at_column));

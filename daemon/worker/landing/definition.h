@@ -9,6 +9,12 @@
 
 namespace freshet::worker {
 
+// Nothing unless a column must be widened. Then the table is written anew, with all of the shape's changes.
+//
+// ALTER TYPE would be free, but DuckLake then misreads the statistics of the older files: filters skip rows
+// that match, and a sort can return numbers that were never stored.
+std::optional<std::string> widen_table(const Shape& shape);
+
 // None if it is as it should be. `comments` are those that its columns have now.
 std::vector<std::string> define_table(const Load& load, const Entity& entity, const Shape& shape,
                                       const std::map<std::string, std::string>& comments);

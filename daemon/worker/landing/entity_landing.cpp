@@ -40,12 +40,11 @@ EntityLanding::EntityLanding(Workshop& workshop, const Entity& entity, EntitySta
   Reader reader{workshop.duck, *source, entity, workshop.job.lake.watched};
   const BootClock::time_point began = BootClock::now();
   if (filter.empty() && workshop.job.run.id != RunId{}) {
-    const fs::path file =
-        spool_of(workshop) /
-        fmt::format("freshet-{}-{}.parquet", to_string(workshop.job.run.id), now_.time_since_epoch().count());
-    fs::create_directories(file.parent_path());
+    const fs::path stem = spool_of(workshop) / fmt::format("freshet-{}-{}", to_string(workshop.job.run.id),
+                                                           now_.time_since_epoch().count());
+    fs::create_directories(stem.parent_path());
     batch_ =
-        reader.into_file(file, shape_.columns, metadata_of(workshop.load.name, workshop.job.run.id, now_));
+        reader.into_files(stem, shape_.columns, metadata_of(workshop.load.name, workshop.job.run.id, now_));
   } else {
     batch_ = reader.into_table("batch", shape_.columns, filter);
   }
@@ -134,24 +133,30 @@ void EntityLanding::write() {
 
 void EntityLanding::define(LandingId landing) {
   Database& database = workshop_.control.get();
+  const auto commit = [&](const std::vector<std::string>& all, const fs::path& folder = {}) {
+    workshop_.lake.commit(fmt::format("{}: the definition of {}", workshop_.load.name.text(), entity_.name),
+                          commit_note(workshop_.job.run.id, landing, "schema"), folder, [&] {
+                            for (const std::string& statement : all) workshop_.duck.execute(statement);
+                          });
+  };
+  if (const auto rewrite = widen_table(shape_)) {
+    commit({*rewrite}, workshop_.lake.data_path());
+    shape_.table = workshop_.find_table(entity_);
+  }
   const auto comments =
       shape_.table ? read_column_comments(database, *shape_.table) : std::map<std::string, std::string>{};
   const std::vector<std::string> statements = define_table(workshop_.load, entity_, shape_, comments);
   if (statements.empty()) return;
-  const auto commit = [&](const std::vector<std::string>& all) {
-    workshop_.lake.commit(fmt::format("{}: the definition of {}", workshop_.load.name.text(), entity_.name),
-                          commit_note(workshop_.job.run.id, landing, "schema"), {}, [&] {
-                            for (const std::string& statement : all) workshop_.duck.execute(statement);
-                          });
-  };
+  if (has_schema(database, entity_.lake_schema)) return commit(statements);
   try {
-    if (!has_schema(database, entity_.lake_schema))
-      commit({"create schema lake." + identifier(entity_.lake_schema)});
+    std::vector<std::string> with_schema{"create schema lake." + identifier(entity_.lake_schema)};
+    with_schema.insert(with_schema.end(), statements.begin(), statements.end());
+    commit(with_schema);
   } catch (const DuckError&) {
     // Another load may have made it at the same moment.
     if (!has_schema(database, entity_.lake_schema)) throw;
+    commit(statements);
   }
-  commit(statements);
 }
 
 void EntityLanding::write_rows(const CatalogTable& table) {
@@ -160,15 +165,19 @@ void EntityLanding::write_rows(const CatalogTable& table) {
   if (changes_.to_delete) duck.execute(fmt::format("delete from {} as t {}", name, *changes_.to_delete));
   if (changes_.to_insert.empty()) return;
 
-  if (changes_.is_whole_batch && !batch_.file.empty() && !table.partitioned) {
-    const fs::path file = workshop_.lake.data_path() / table.folder / batch_.file.filename();
-    fs::create_directories(file.parent_path());
-    fs::rename(batch_.file, file);
-    flush_to_disk(file);
+  if (changes_.is_whole_batch && !batch_.files.empty() && !table.partitioned) {
+    const fs::path folder = workshop_.lake.data_path() / table.folder;
+    fs::create_directories(folder);
+    const std::string files = each(batch_.files, ", ", [&folder](const fs::path& spooled) {
+      const fs::path file = folder / spooled.filename();
+      fs::rename(spooled, file);
+      flush_to_disk(file);
+      return literal(file.string());
+    });
     duck.execute(
-        fmt::format("call ducklake_add_data_files('lake', {}, {}, schema => {}, allow_missing => true, "
+        fmt::format("call ducklake_add_data_files('lake', {}, [{}], schema => {}, allow_missing => true, "
                     "hive_partitioning => false)",
-                    literal(table.name), literal(file.string()), literal(table.schema)));
+                    literal(table.name), files, literal(table.schema)));
     return;
   }
   const std::string columns = each(shape_.all(), ", ", [this](std::size_t place) {

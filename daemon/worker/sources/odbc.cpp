@@ -155,6 +155,7 @@ class Odbc final : public TextSource {
     // A driver may take the first as a hint, so nothing is ever committed either.
     ::SQLSetConnectAttr(connection.get(), SQL_ATTR_ACCESS_MODE, setting(SQL_MODE_READ_ONLY), 0);
     ::SQLSetConnectAttr(connection.get(), SQL_ATTR_AUTOCOMMIT, setting(SQL_AUTOCOMMIT_OFF), 0);
+    begin();
   }
 
   ~Odbc() override {
@@ -181,6 +182,7 @@ class Odbc final : public TextSource {
           return *reading;
       } catch (const std::runtime_error&) {
         roll_back();
+        begin();
       }
     }
     return earliest_wall_clock();
@@ -208,6 +210,14 @@ class Odbc final : public TextSource {
   std::unique_ptr<Statement> run(const std::string& sql) {
     return std::make_unique<Statement>(
         *connection_, [&sql](SQLHSTMT handle) { return ::SQLExecDirect(handle, bytes_of(sql), SQL_NTS); });
+  }
+
+  void begin() {
+    try {
+      run("set transaction read only");
+    } catch (const std::runtime_error&) {
+      roll_back();  // The statement is the standard's, but SQL Server and SQLite lack it.
+    }
   }
 
   void roll_back() { ::SQLEndTran(SQL_HANDLE_DBC, connection_->get(), SQL_ROLLBACK); }

@@ -2,6 +2,7 @@
 #include <libpq-fe.h>
 
 #include <algorithm>
+#include <future>
 #include <map>
 
 #include "control/address.h"
@@ -81,8 +82,7 @@ class Postgres final : public Source {
   }
 
   ~Postgres() override {
-    for (int number = 0; number < attached_; ++number)
-      duckdb_query(duck_->connection(), fmt::format("detach source_{}", number).c_str(), nullptr);
+    if (attached_to_ != nullptr) duckdb_query(attached_to_->connection(), "detach source", nullptr);
   }
 
   std::vector<SourceColumn> describe(const Entity& entity) override {
@@ -102,7 +102,8 @@ class Postgres final : public Source {
     const Cells facts = query(fmt::format(R"(
         select (extract(epoch from clock_timestamp()) * 1e6)::bigint, (extract(epoch from clock_timestamp()::timestamp) * 1e6)::bigint,
                (select pg_relation_size(oid) / current_setting('block_size')::int from pg_class
-                where oid = to_regclass({}) and relkind in ('r', 'm') and current_setting('server_version_num')::int >= 140000))",
+                where oid = to_regclass({}) and relkind in ('r', 'm') and current_setting('server_version_num')::int >= 140000
+                  and has_table_privilege(oid, 'select') /* as ctid needs */))",
                                           entity.query.empty() ? text_literal(relation(entity)) : "null"))
                             .at(0);
     query("commit");
@@ -113,29 +114,39 @@ class Postgres final : public Source {
 
   Instant now(bool zoned) override { return zoned ? now_.first : now_.second; }
 
-  void read(Duck& duck, const Entity& entity, const std::vector<Column>& columns, const Filter& filter,
-            const std::function<void(const Reading&)>& consume) override {
-    Reading reading;
+  void read(Duck& duck, const Request& request, const std::function<void(const Reading&)>& consume) override {
     std::vector<std::string> expressions;
-    for (const auto& [source, name, type] : columns) {
+    std::vector<std::string> types;
+    for (const auto& [source, name, type] : request.columns) {
       const bool as_text = type == "VARCHAR" && source.type != type;
       expressions.push_back(as_text ? as_its_text(identifier(source.name)) : source.expression);
-      reading.types.push_back(as_text ? type : source.type);
+      types.push_back(as_text ? type : source.type);
     }
-    const std::int64_t worth = filter.empty() ? pages_ / pages_for_one_connection : 1;
+    const std::string all = select(request.entity, expressions, request.columns, request.filter);
+    const std::int64_t worth =
+        request.in_parts && request.filter.empty() ? pages_ / pages_for_one_connection : 1;
     const auto parts =
         static_cast<int>(std::clamp<std::int64_t>(worth, 1, std::min(max_connections_, duck.threads())));
-    attach(duck, parts);
+    const auto read_part = [&](Duck& reader, int part) {
+      consume({reader, fmt::format("postgres_query('source', {})", literal(all + pages_of(part, parts))),
+               types, part});
+    };
+    attach(duck);
     try {
       DuckTransaction transaction{duck};
-      share_one_snapshot(duck, parts);
-      for (int part = 0; part < parts; ++part) {
-        reading.relation +=
-            fmt::format("{}from postgres_query('source_{}', {})", part == 0 ? "(" : " union all ", part,
-                        literal(select(entity, expressions, columns, filter) + pages_of(part, parts)));
+      settle_in(duck, "");
+      const std::string snapshot = parts > 1 ? export_snapshot(duck) : "";
+      std::vector<std::future<void>> others;
+      for (int part = 1; part < parts; ++part) {
+        // DuckDB would write the parts of a UNION ALL to a file one after the other.
+        others.push_back(std::async(std::launch::async, [&, part, sibling = duck.sibling()] {
+          const DuckTransaction its_own{*sibling};
+          settle_in(*sibling, "set transaction snapshot " + literal(snapshot) + "; ");
+          read_part(*sibling, part);
+        }));
       }
-      reading.relation += ")";
-      consume(reading);
+      read_part(duck, 0);
+      for (auto& other : others) other.get();
       transaction.commit();
     } catch (const DuckError& error) {
       explain(error.what());
@@ -196,32 +207,28 @@ class Postgres final : public Source {
     return rows;
   }
 
-  // Each is one connection, and ours is closed first: that is how max_connections is kept.
-  void attach(Duck& duck, int parts) {
+  // Each part takes one connection, and ours is closed first: that is how max_connections is kept.
+  void attach(Duck& duck) {
+    if (attached_to_ != nullptr) return;
     session_.reset();
-    duck_ = &duck;
-    duck.load("postgres_scanner");
     try {
-      for (; attached_ < parts; ++attached_)
-        duck.execute(
-            fmt::format("attach {} as source_{} (type postgres, read_only)", literal(conninfo_), attached_));
+      duck.load("postgres_scanner");
+      duck.execute(fmt::format("attach {} as source (type postgres, read_only)", literal(conninfo_)));
+      attached_to_ = &duck;
     } catch (const DuckError& error) {
       throw Unreachable{error.what()};
     }
   }
 
-  // And one way to write values as text, whatever the server's defaults are.
-  static void share_one_snapshot(Duck& duck, int parts) {
-    std::string setup =
-        "set local datestyle = iso; set local intervalstyle = postgres; set local extra_float_digits = 3; "
-        "set local bytea_output = hex";
-    for (int part = 0; part < parts; ++part) {
-      duck.execute(fmt::format("call postgres_execute('source_{}', {})", part, literal(setup)));
-      if (part > 0 || parts == 1) continue;
-      const std::string snapshot =
-          duck.query("from postgres_query('source_0', 'select pg_export_snapshot()')").at(0).at(0).value();
-      setup.insert(0, "set transaction snapshot " + literal(snapshot) + "; ");
-    }
+  // One way to write values as text, whatever the server's defaults are.
+  static void settle_in(Duck& duck, const std::string& first) {
+    duck.execute(fmt::format("call postgres_execute('source', {})", literal(first + R"(
+        set local datestyle = iso; set local intervalstyle = postgres;
+        set local extra_float_digits = 3; set local bytea_output = hex)")));
+  }
+
+  static std::string export_snapshot(Duck& duck) {
+    return duck.query("from postgres_query('source', 'select pg_export_snapshot()')").at(0).at(0).value();
   }
 
   [[nodiscard]] std::string pages_of(int part, int parts) const {
@@ -242,9 +249,9 @@ class Postgres final : public Source {
                       "give it type: VARCHAR",
                       names_.at(std::stoul(message.substr(last + mark.size())))));
     }
-    const std::size_t statement_end = message.rfind("STDOUT (FORMAT \"binary\");\n");
-    const std::string cause =
-        statement_end == std::string::npos ? message : message.substr(message.find(':', statement_end) + 1);
+    constexpr std::string_view statement_end = R"(STDOUT (FORMAT "binary");)";
+    const std::size_t end = message.rfind(statement_end);
+    const std::string cause = end == std::string::npos ? message : message.substr(message.find(':', end) + 1);
     if (cause.find("permission denied") != std::string::npos) throw bad_configuration(cause);
     throw DuckError{cause};
   }
@@ -255,8 +262,7 @@ class Postgres final : public Source {
   std::vector<std::string> names_;
   std::pair<Instant, Instant> now_;
   std::int64_t pages_ = 0;
-  Duck* duck_ = nullptr;
-  int attached_ = 0;
+  Duck* attached_to_ = nullptr;
 };
 
 }  // namespace

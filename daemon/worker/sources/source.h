@@ -12,8 +12,17 @@ namespace freshet::worker {
 
 // A relation of DuckDB's, whose columns are c0, c1, and so on.
 struct Reading {
+  Duck& duck;
   std::string relation;
   std::vector<std::string> types;
+  int part = 0;
+};
+
+struct Request {
+  const Entity& entity;
+  const std::vector<Column>& columns;
+  Filter filter;          // A source may give more rows than this asks for.
+  bool in_parts = false;  // The rows may come as several readings, at once, each on a thread of its own.
 };
 
 struct SourceTable {
@@ -35,9 +44,9 @@ class Source {
   // Its clock: as an instant if `zoned`, and else as its own wall clock reads.
   virtual Instant now(bool zoned) = 0;
 
-  // `consume` must read the relation exactly once. It may hold more rows than `filter` asks for.
-  virtual void read(Duck& duck, const Entity& entity, const std::vector<Column>& columns,
-                    const Filter& filter, const std::function<void(const Reading&)>& consume) = 0;
+  // `consume` must read its relation exactly once.
+  virtual void read(Duck& duck, const Request& request,
+                    const std::function<void(const Reading&)>& consume) = 0;
 
   virtual std::vector<SourceTable> tables() = 0;
 

@@ -21,9 +21,9 @@ namespace {
   throw std::runtime_error{message};
 }
 
-class Statement final : public RowStream {
+class Prepared final : public RowStream {
  public:
-  Statement(sqlite3* database, const std::string& sql) : database_{database} {
+  Prepared(sqlite3* database, const std::string& sql) : database_{database} {
     sqlite3_stmt* prepared = nullptr;
     if (::sqlite3_prepare_v2(database, sql.c_str(), -1, &prepared, nullptr) != SQLITE_OK) fail(database);
     statement_.reset(prepared);
@@ -103,7 +103,7 @@ class Sqlite final : public TextSource {
   }
 
   std::vector<SourceColumn> describe(const Entity& entity) override {
-    const Statement all{database_.get(), "select * from " + relation(entity)};
+    const Prepared all{database_.get(), "select * from " + relation(entity)};
     std::vector<SourceColumn> columns;
     for (int place = 0; place < static_cast<int>(all.width()); ++place) {
       const std::string name = ::sqlite3_column_name(all.get(), place);
@@ -131,7 +131,7 @@ class Sqlite final : public TextSource {
 
  private:
   std::unique_ptr<RowStream> stream(const std::string& sql) override {
-    return std::make_unique<Statement>(database_.get(), sql);
+    return std::make_unique<Prepared>(database_.get(), sql);
   }
 
   std::string guess_type(const Entity& entity, const SourceColumn& column) {

@@ -96,8 +96,9 @@ std::vector<Cells> all_rows(RowStream& rows) {
   return all;
 }
 
-void TextSource::read(Duck& duck, const Entity& entity, const std::vector<Column>& columns,
-                      const Filter& filter, const std::function<void(const Reading&)>& consume) {
+void TextSource::read(Duck& duck, const Request& request,
+                      const std::function<void(const Reading&)>& consume) {
+  const auto& [entity, columns, filter, in_parts] = request;
   Scan scan{columns};
   std::vector<std::string> expressions;
   for (const Column& column : columns) {
@@ -110,7 +111,7 @@ void TextSource::read(Duck& duck, const Entity& entity, const std::vector<Column
   scan.made_null.resize(columns.size());
   scan.rows = stream(select(entity, expressions, columns, filter));
   try {
-    consume({offer(duck, scan), scan.types});
+    consume({duck, offer(duck, scan), scan.types});
   } catch (const DuckError&) {
     if (scan.failure) std::rethrow_exception(scan.failure);
     throw;

@@ -28,8 +28,7 @@ std::vector<Cells> all_rows(RowStream& rows);
 
 class TextSource : public Source {
  public:
-  void read(Duck& duck, const Entity& entity, const std::vector<Column>& columns, const Filter& filter,
-            const std::function<void(const Reading&)>& consume) final;
+  void read(Duck& duck, const Request& request, const std::function<void(const Reading&)>& consume) final;
 
  protected:
   virtual std::unique_ptr<RowStream> stream(const std::string& sql) = 0;

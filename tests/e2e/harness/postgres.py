@@ -91,6 +91,6 @@ class Postgres:
         return name
 
     def sql(self, database, statement):
-        with psycopg.connect(url(self.port, database), autocommit=True) as connection:
+        with psycopg.connect(url(self.port, database), autocommit=True, options="-c datestyle=iso") as connection:
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description is not None else None

@@ -59,7 +59,7 @@ def test_d2_a_late_commit_is_caught_by_the_lookback_and_past_it_by_reconcile(sho
         shop.run()
     shop.run()
     assert [row[0] for row in shop.rows()] == [1, 2, 4]
-    gap = json.loads(shop.site.refused(1, "lake", "reconcile", "A_Shop", "--json"))
+    gap = json.loads(shop.site.call("lake", "reconcile", "A_Shop", "--json").stdout)
     assert gap == [{"entity": "t", "kind": "missing", "count": 1, "examples": ["id = 3"]}]
     shop.site.ok("lake", "reset", "A_Shop", "t")
     assert shop.changed() == (1, 0, 0)

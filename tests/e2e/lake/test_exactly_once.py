@@ -135,7 +135,8 @@ def test_a_retry_skips_the_entities_that_have_landed_and_is_as_old_as_they_are(s
     shop.sql("update d set n = 1", "insert into t values (2)")
     with psycopg.connect(shop.site.environment["FRESHET_DATABASE"]) as control:
         control.execute(
-            "update freshet.queue set not_before = now(); update freshet.loads set changed = freshet.next_change()"
+            "update freshet.queue set not_before = now();"
+            "update freshet.loads set changed = freshet.next_change()"
         )
     _, retry = shop.site.await_runs("failed", "succeeded")
     assert [entity["status"] for entity in retry["entities"]] == ["landed", "kept"]
@@ -179,9 +180,11 @@ def test_d9_random_changes_with_the_worker_killed_at_random_moments(shop, seed):
         if round_ % 3 == 1:
             shop.sql(f"alter table t add extra{round_} int default {round_}")
         shop.sql(
-            f"update t set v = v + 1, day = day + {dice.randrange(2)}, at = now() where id % 17 = {dice.randrange(17)}",
+            f"update t set v = v + 1, day = day + {dice.randrange(2)}, at = now() "
+            f"where id % 17 = {dice.randrange(17)}",
             f"delete from t where id % 23 = {dice.randrange(23)}",
-            f"insert into t (day, v) select '2025-01-03', n from generate_series(1, {dice.randrange(1, 20)}) as n",
+            f"insert into t (day, v) select '2025-01-03', n "
+            f"from generate_series(1, {dice.randrange(1, 20)}) as n",
             f"insert into events (n) values ({round_}), ({round_})",
         )
         new = source()

@@ -120,9 +120,8 @@ def test_d10_d14_d18_every_type_arrives_equal(shop):
     for row in range(6):
         cells = [values[row] if row < len(values) else None for values in types.values()]
         pairs = [cell if isinstance(cell, tuple) else (cell, cell) for cell in cells]
-        shop.sql(
-            f"insert into t values ({row}, {', '.join('null' if text is None else literal(shop, text) for text, _ in pairs)})"
-        )
+        texts = ["null" if text is None else literal(shop, text) for text, _ in pairs]
+        shop.sql(f"insert into t values ({row}, {', '.join(texts)})")
         expected.append(dict(zip(types, (shown for _, shown in pairs), strict=True)))
 
     # As a whole file, and then row by row.

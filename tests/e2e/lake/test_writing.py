@@ -102,7 +102,8 @@ def test_keep_deleted_marks_a_row_once_and_clears_the_mark_when_it_returns(shop)
 def test_replace_partition_rereads_what_a_changed_row_is_in_or_has_left(shop, key):
     shop.sql(
         "create table t (id int, day date, at timestamp null)",
-        f"insert into t values (1, '2025-01-01', {AT}), (2, '2025-01-01', {AT}), (3, '2025-01-02', {AT}), (4, null, {AT})",
+        f"insert into t values (1, '2025-01-01', {AT}), (2, '2025-01-01', {AT})",
+        f"insert into t values (3, '2025-01-02', {AT}), (4, null, {AT})",
     )
     shop.lands(incremental("replace_partition", partition_by="day", **key))
     first = shop.run()["run"]
@@ -154,6 +155,21 @@ def test_evolve_adds_and_widens_and_a_dropped_column_stays(shop, write):
     assert shop.query("select v from t where id = 6") == [(None,)]
     shop.sql("alter table t alter w type text")
     assert "the column w is VARCHAR now, and DECIMAL(5,2) in the lake" in shop.fails(65)
+
+
+def test_rows_from_before_a_widening_are_still_found_by_filters_and_by_time_travel(shop):
+    shop.sql("create table t (id int, f real, day date)", "insert into t values (1, 0.1, '2025-01-01')")
+    shop.lands({"name": "t", "write": "append", "partition_by": "_loaded_at", "description": "Kept"})
+    first = shop.run()
+    shop.sql(
+        "alter table t alter f type float8, alter day type timestamp",
+        "insert into t values (2, 0, '2025-01-02 10:00')",
+    )
+    assert shop.changed() == (1, 0, 0)
+    for condition in ("f > 0.1", "day < '2025-01-01 01:00:00'"):
+        assert shop.query(f"select id, _load_id from t where {condition}") == [(1, first["run"])]
+    assert shop.query(f"select day from t at (version => {first['snapshot']})") == [(date(2025, 1, 1),)]
+    assert shop.query("select comment from duckdb_tables() where table_name = 't'") == [("Kept",)]
 
 
 def test_freeze_lands_the_known_columns_and_rounds_nothing_and_fail_stops(shop):

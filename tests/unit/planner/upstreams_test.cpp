@@ -66,8 +66,8 @@ TEST_CASE("a paused upstream is named, and does not make its follower stale") {
 }
 
 TEST_CASE("while an upstream catches up, its success for one slot does not release the next") {
-  const std::string hourly = "schedule: {type: intraday, interval_hours: 1}, catch_up: all";
-  Scenario s = graph({"source: Source, " + hourly, "source: Report, after: A_Source, " + hourly});
+  const std::string each_hour = "schedule: {type: intraday, interval_hours: 1}, catch_up: all";
+  Scenario s = graph({"source: Source, " + each_hour, "source: Report, after: A_Source, " + each_hour});
   s.daemon_down("00:30", "02:10");
   s.run_until("02:11");
   s.exits_with("A_Source", 1);
