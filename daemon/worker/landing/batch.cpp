@@ -94,10 +94,11 @@ Batch Reader::into_files(const fs::path& stem, const std::vector<Column>& column
     for (std::size_t place = 0; place < columns.size(); ++place)
       named += fmt::format("{} as {}, ", value_of(reading, columns, place), identifier(columns[place].name));
     const std::string file = fmt::format("{}-{}.parquet", stem.string(), reading.part);
+    // A sixth of the time would go to dictionaries that are given up as too large.
     const std::int64_t rows =
         reading.duck.execute(fmt::format(R"(
         copy (select {}{} from {} as source) to {}
-        (format parquet, parquet_version v2, row_group_size_bytes '32MB', use_tmp_file false))",
+        (format parquet, parquet_version v2, row_group_size_bytes '32MB', dictionary_size_limit 4096, use_tmp_file false))",
                                          named, metadata, reading.relation, literal(file)));
     const std::scoped_lock lock{mutex};
     batch.rows += rows;

@@ -39,31 +39,30 @@ std::string as_its_text(const std::string& column) {
   return fmt::format("case when num_nonnulls({0}) = 1 then concat({0}) end", column);
 }
 
-// Fails on the server, with a message that no other error holds in any language.
-std::string unless(const std::string& unfit, const std::string& column, std::size_t place) {
-  return fmt::format(
-      "case when {0} then (case when ('freshet#' || {2} || left({1}::text, 0))::int > 0 then {1} end) else "
-      "{1} end",
-      unfit, column, place);
-}
-
-SourceColumn to_column(const std::string& name, Oid type, int modifier, std::size_t place) {
+SourceColumn to_column(const std::string& name, Oid type, int modifier) {
   const std::string column = identifier(name);
-  if (const auto exact = exact_types().find(type); exact != exact_types().end()) {
-    const std::string unfit = fmt::format("array_ndims({0}) > 1 or array_lower({0}, 1) <> 1", column);
-    return {name, exact->second, exact->second.ends_with("[]") ? unless(unfit, column, place) : column,
-            exact->second == "VARCHAR"};
-  }
+  if (const auto exact = exact_types().find(type); exact != exact_types().end())
+    return {name, exact->second, column, exact->second == "VARCHAR"};
   const int precision = (modifier - 4) >> 16;
   const int scale = (modifier - 4) & 0xFFFF;
-  if (type != numeric_oid || modifier < 0 || precision > 38 || scale > precision)
-    return {.name = name,
-            .type = "VARCHAR",
-            .expression = as_its_text(column),
-            .is_long_number = type == numeric_oid};
-  // The scanner would make 0 of NaN.
-  return {name, fmt::format("DECIMAL({},{})", precision, scale),
-          fmt::format("({})::numeric({},{})", unless(column + " = 'NaN'", column, place), precision, scale)};
+  if (type == numeric_oid && modifier >= 0 && precision <= 38 && scale <= precision)
+    return {name, fmt::format("DECIMAL({},{})", precision, scale), column};
+  return {.name = name,
+          .type = "VARCHAR",
+          .expression = as_its_text(column),
+          .is_long_number = type == numeric_oid};
+}
+
+// A condition that is true, or fails on the server with a message that no other error holds in any language.
+// It is for the values that the scanner would change: it makes 0 of NaN, and flattens an array.
+std::string guard(const SourceColumn& column, std::size_t place, const std::string& wanted) {
+  const std::string name = identifier(column.name);
+  const bool is_array = column.type.ends_with("[]");
+  if (!is_array && !column.type.starts_with("DECIMAL")) return "";
+  return fmt::format(
+      " and case when ({}) and ({}) then ('freshet#' || {} || left({}::text, 0))::int > 0 else true end",
+      is_array ? fmt::format("array_ndims({0}) > 1 or array_lower({0}, 1) <> 1", name) : name + " = 'NaN'",
+      wanted, place, name);
 }
 
 class Postgres final : public Source {
@@ -95,9 +94,7 @@ class Postgres final : public Source {
     std::vector<SourceColumn> columns;
     for (int field = 0; field < ::PQnfields(shape.get()); ++field)
       columns.push_back(to_column(::PQfname(shape.get(), field), ::PQftype(shape.get(), field),
-                                  ::PQfmod(shape.get(), field), columns.size()));
-    names_.clear();
-    std::ranges::transform(columns, std::back_inserter(names_), &SourceColumn::name);
+                                  ::PQfmod(shape.get(), field)));
 
     const Cells facts = query(fmt::format(R"(
         select (extract(epoch from clock_timestamp()) * 1e6)::bigint, (extract(epoch from clock_timestamp()::timestamp) * 1e6)::bigint,
@@ -117,12 +114,15 @@ class Postgres final : public Source {
   void read(Duck& duck, const Request& request, const std::function<void(const Reading&)>& consume) override {
     std::vector<std::string> expressions;
     std::vector<std::string> types;
+    const std::string wanted = to_sql(request.filter, request.columns);
+    std::string guards;
     for (const auto& [source, name, type] : request.columns) {
       const bool as_text = type == "VARCHAR" && source.type != type;
+      if (!as_text) guards += guard(source, types.size(), wanted);
       expressions.push_back(as_text ? as_its_text(identifier(source.name)) : source.expression);
       types.push_back(as_text ? type : source.type);
     }
-    const std::string all = select(request.entity, expressions, request.columns, request.filter);
+    const std::string all = select(request.entity, expressions, request.columns, request.filter) + guards;
     const std::int64_t worth =
         request.in_parts && request.filter.empty() ? pages_ / pages_for_one_connection : 1;
     const auto parts =
@@ -149,7 +149,7 @@ class Postgres final : public Source {
       for (auto& other : others) other.get();
       transaction.commit();
     } catch (const DuckError& error) {
-      explain(error.what());
+      explain(error.what(), request.columns);
     }
   }
 
@@ -233,12 +233,12 @@ class Postgres final : public Source {
 
   [[nodiscard]] std::string pages_of(int part, int parts) const {
     if (parts == 1) return "";
-    const std::string from = fmt::format(" where ctid >= '({},0)'", pages_ * part / parts);
+    const std::string from = fmt::format(" and ctid >= '({},0)'", pages_ * part / parts);
     return part + 1 == parts ? from
                              : fmt::format("{} and ctid < '({},0)'", from, pages_ * (part + 1) / parts);
   }
 
-  [[noreturn]] void explain(const std::string& message) const {
+  [[noreturn]] static void explain(const std::string& message, const std::vector<Column>& columns) {
     constexpr std::string_view mark = "freshet#";
     const std::size_t last = message.rfind(mark);
     if (last != std::string::npos &&
@@ -247,7 +247,7 @@ class Postgres final : public Source {
           fmt::format("the column {} holds a value that its type in the lake has no room for: NaN, or an "
                       "array that has several dimensions or does not start at 1; "
                       "give it type: VARCHAR",
-                      names_.at(std::stoul(message.substr(last + mark.size())))));
+                      columns.at(std::stoul(message.substr(last + mark.size()))).name));
     }
     constexpr std::string_view statement_end = R"(STDOUT (FORMAT "binary");)";
     const std::size_t end = message.rfind(statement_end);
@@ -259,7 +259,6 @@ class Postgres final : public Source {
   std::string conninfo_;
   int max_connections_;
   Session session_{nullptr, ::PQfinish};
-  std::vector<std::string> names_;
   std::pair<Instant, Instant> now_;
   std::int64_t pages_ = 0;
   Duck* attached_to_ = nullptr;

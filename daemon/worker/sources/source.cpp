@@ -42,15 +42,18 @@ std::string Source::to_sql(const Condition& condition, const std::vector<Column>
   return condition.before ? fmt::format("({} and {} < {})", from, left, bound(*condition.before, 48h)) : from;
 }
 
+std::string Source::to_sql(const Filter& filter, const std::vector<Column>& columns) const {
+  if (filter.empty()) return "1 = 1";
+  return each(filter, " or ", [&](const Condition& condition) { return to_sql(condition, columns); });
+}
+
 std::string Source::select(const Entity& entity, const std::vector<std::string>& expressions,
                            const std::vector<Column>& columns, const Filter& filter) const {
   std::size_t place = 0;
   const std::string list = each(expressions, ", ", [&place](const std::string& expression) {
     return fmt::format("{} as c{}", expression, place++);
   });
-  const std::string where =
-      each(filter, " or ", [&](const Condition& condition) { return to_sql(condition, columns); });
-  return fmt::format("select {} from {}{}", list, relation(entity), where.empty() ? "" : " where " + where);
+  return fmt::format("select {} from {} where ({})", list, relation(entity), to_sql(filter, columns));
 }
 
 std::unique_ptr<Source> open_source(const Connection& connection, const std::string& address) {
