@@ -90,7 +90,7 @@ create table freshet.runs (
     id          bigint generated always as identity primary key,
     load        text not null references freshet.loads,
     origin      text not null constraint runs_origin_is_known
-        check (origin in ('schedule', 'trigger', 'run', 'backfill')),
+        check (origin in ('schedule', 'trigger', 'run', 'backfill', 'maintenance')),
     slot        timestamptz not null,
     attempt     integer not null constraint runs_attempts_count_from_one check (attempt >= 1),
     status      text not null constraint runs_status_is_known
@@ -105,6 +105,7 @@ create table freshet.runs (
     state_dir   text,      -- Where on that host its log and its ticket are.
     token       bigint,    -- Random. Marks its processes, and tells it from a run of another database with this id.
     partial     boolean not null default false,  -- It was asked for only some entities, and makes nothing fresh.
+    parent_id   bigint,    -- The run of maintenance that has borrowed this load's lock.
     retry_after interval,  -- The backoff if it fails; null on the last try.
     constraint runs_end_with_a_time check ((status = 'running') = (finished_at is null))
 );

@@ -16,7 +16,7 @@ begin
 end $$;
 
 create trigger count_run after insert or update of status on freshet.runs
-for each row when (new.status <> 'running') execute function freshet.count_run();
+for each row when (new.status <> 'running' and new.parent_id is null) execute function freshet.count_run();
 
 -- Takes the lock and the pool places, and records the run. Returns nulls if it may not start.
 create function freshet.claim(
@@ -77,6 +77,29 @@ begin
     run_id := _run;
 end $$;
 
+-- A child run, which holds a load's lock for as long as its parent holds its own, or until it is finished.
+-- Returns null if the load is running. It makes nothing fresh, and is not retried.
+create function freshet.borrow(_parent bigint, _load text) returns bigint language plpgsql as $$
+declare
+    _change bigint := freshet.next_change();
+    _run    bigint;
+begin
+    if not exists (select from freshet.locks where run_id = _parent) then
+        raise exception 'run % has lost its lock', _parent;
+    elsif exists (select from freshet.locks where load = _load) then
+        return null;
+    end if;
+    insert into freshet.runs (load, origin, slot, attempt, status, started_at, partial, parent_id,
+                              config_hash, commit, host, state_dir, token)
+    select _load, 'maintenance', slot, 1, 'running', clock_timestamp(), true, id, config_hash, commit, host, state_dir, token
+    from freshet.runs where id = _parent
+    returning id into _run;
+    insert into freshet.locks (load, run_id, host, pools, lease, expires_at)
+    select _load, _run, host, '{}', lease, now() + interval '1 year' from freshet.locks where run_id = _parent;
+    update freshet.loads set changed = _change, last_run_id = _run where name = _load;
+    return _run;
+end $$;
+
 -- A worker that is frozen half way through a commit to the lake holds its lock's row, and must not be waited for.
 create function freshet.end_commit_in_progress(_run bigint) returns void language plpgsql as $$
 begin
@@ -113,6 +136,9 @@ begin
         return 'unknown';
     end if;
 
+    perform freshet.finish(id, token, 'lost', null, 'its maintenance ended first', false, '0')
+    from freshet.locks join freshet.runs on id = run_id
+    where parent_id = _run;
     perform freshet.end_commit_in_progress(_run);
     delete from freshet.locks where run_id = _run returning * into lock;
     if not found and (run.status <> 'lost' or _status = 'lost'
@@ -145,6 +171,8 @@ begin
 
     update freshet.loads
     set changed = _change,
+        last_run_id = case when run.parent_id is null then last_run_id else (
+            select max(id) from freshet.runs where load = run.load and parent_id is null and status <> 'missed') end,
         gave_up = case
             when run.origin = 'backfill' or run.partial then gave_up
             when _status = 'succeeded' then false

@@ -18,6 +18,24 @@ create table freshet.entities (
     primary key (load, entity)
 );
 
+-- The files that an entity has landed, each as it then was.
+create table freshet.landed_files (
+    load   text not null,
+    entity text not null,
+    path   text not null,
+    stamp  text not null,
+    primary key (load, entity, path),
+    foreign key (load, entity) references freshet.entities on delete cascade
+);
+
+-- The replication slots that loads hold at their sources.
+create table freshet.slots (
+    load           text primary key references freshet.loads,
+    name           text not null,
+    retained_bytes bigint not null default 0,
+    measured_at    timestamptz not null default now()
+);
+
 -- A row is written as pending before its commit, which then has only to name it.
 create table freshet.landings (
     id               bigint generated always as identity primary key,
@@ -37,6 +55,7 @@ create table freshet.landings (
     watermark_before text not null default '',
     watermark_after  text not null default '',
     fingerprint      text not null default '',
+    files            jsonb,  -- Stamps by path, while it is pending.
     snapshot         bigint,
     problem          text not null default '',
     unique (run_id, entity)
@@ -52,8 +71,20 @@ create table freshet.schema_changes (
     primary key (landing_id, column_name)
 );
 
--- Records a step of a landing, in the transaction that commits it to the lake; or fails that transaction, if
--- the run has lost its lock. Until the transaction ends, the lock cannot pass on.
+-- Fails the transaction if the run has lost its lock. Otherwise, until the transaction ends, the lock cannot pass on.
+create function freshet.hold_lock(_run bigint) returns void language plpgsql as $$
+begin
+    -- For freshet.finish() to find this session by. And a frozen one must not hold up every other commit.
+    perform pg_advisory_xact_lock_shared(token), set_config('idle_in_transaction_session_timeout', '30s', true)
+    from freshet.runs where id = _run;
+    -- Not expires_at, of which this transaction may see an old value.
+    perform from freshet.locks where run_id = _run for key share;
+    if not found then
+        raise exception 'run % has lost its lock, so nothing of it may land', _run;
+    end if;
+end $$;
+
+-- Records a step of a landing, in the transaction that commits it to the lake.
 create function freshet.land(_landing bigint, _step text, _snapshot bigint) returns void language plpgsql as $$
 declare
     landing freshet.landings;
@@ -61,13 +92,7 @@ declare
 begin
     select * into strict landing from freshet.landings where id = _landing;
     select * into strict run from freshet.runs where id = landing.run_id;
-    -- For freshet.finish() to find this session by. And a frozen one must not hold up every other commit.
-    perform pg_advisory_xact_lock_shared(run.token), set_config('idle_in_transaction_session_timeout', '30s', true);
-    -- Not expires_at, of which this transaction may see an old value.
-    perform from freshet.locks where run_id = run.id for key share;
-    if not found then
-        raise exception 'run % has lost its lock, so nothing of it may land', run.id;
-    end if;
+    perform freshet.hold_lock(run.id);
     if landing.status <> 'pending' then
         raise exception 'this landing of run % is % already', run.id, landing.status;
     end if;
@@ -76,7 +101,9 @@ begin
         update freshet.schema_changes set snapshot = _snapshot where landing_id = _landing;
         return;
     end if;
-    update freshet.landings set status = 'landed', snapshot = _snapshot, at = clock_timestamp() where id = _landing;
+    update freshet.landings
+    set status = 'landed', snapshot = _snapshot, at = clock_timestamp(), files = null
+    where id = _landing;
     -- The table has changed hands, and its last writer's watermark no longer describes it.
     delete from freshet.entities
     where lower(lake_table) = lower(landing.lake_table) and (load, entity) <> (landing.load, landing.entity);
@@ -86,12 +113,21 @@ begin
     on conflict (load, entity) do update
     set lake_table = excluded.lake_table, watermark = excluded.watermark, fingerprint = excluded.fingerprint,
         landing_id = excluded.landing_id, as_of = coalesce(excluded.as_of, old.as_of);
+
+    if landing.watermark_before = '' then
+        delete from freshet.landed_files where (load, entity) = (landing.load, landing.entity);
+    end if;
+    insert into freshet.landed_files select landing.load, landing.entity, key, value from jsonb_each_text(landing.files)
+    on conflict (load, entity, path) do update set stamp = excluded.stamp;
 end $$;
 
 create function freshet.fence() returns trigger language plpgsql as $$
+declare
+    note jsonb := new.commit_extra_info;
 begin
-    perform freshet.land((info ->> 'landing')::bigint, info ->> 'step', new.snapshot_id)
-    from cast(new.commit_extra_info as jsonb) as info;
+    perform freshet.hold_lock((note ->> 'run')::bigint);
+    perform freshet.land(id::bigint, note ->> 'step', new.snapshot_id) from jsonb_array_elements_text(note -> 'landings') as id;
+    perform freshet.land(id::bigint, note ->> 'step', null) from jsonb_array_elements_text(note -> 'unchanged') as id;
     return new;
 end $$;
 

@@ -168,6 +168,24 @@ groups:
           description: freshet has freed the lock, and retries by its policy. `freshet runs` lists it as lost.
           runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/zombie-locks.md'
 
+      # Paused or not: it is the source's disk that fills.
+      - alert: FreshetWalRetained
+        expr: max by (installation, domain, load, slot) (freshet_cdc_retained_wal_bytes) > 5 * 2 ^ 30
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ $labels.load }} makes its source keep {{ humanize1024 $value }}B of WAL'
+          description: 'The slot {{ $labels.slot }} holds it back until the load succeeds, or `freshet lake reset` drops it.'
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/wal-retained.md'
+
+      - alert: FreshetWalRetained
+        expr: time() - max by (installation, domain, load, slot) (freshet_cdc_last_measured_timestamp_seconds) > 25 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: 'Nobody knows how much WAL the source keeps for {{ $labels.load }}'
+          description: 'The slot {{ $labels.slot }} was last measured {{ humanizeDuration $value }} ago.'
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/wal-retained.md'
+
       - alert: FreshetClockSkew
         expr: |
           max by (installation) (freshet_dispatch_held unless on (job, instance) freshet:view_is_outdated) == 1

@@ -44,8 +44,7 @@ void refuse_file(const Sources& sources, Report& report) {
 
 void require_entities(const Load& load, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
-    if (load.landing() == nullptr)
-      throw std::invalid_argument{load.name.text() + " runs a command, and has no entities"};
+    if (load.landing() == nullptr) throw std::invalid_argument{load.name.text() + " has no entities"};
     const std::vector<Entity>& entities = load.landing()->entities;
     if (std::ranges::count(entities, name, &Entity::name) > 0) continue;
     const auto nearest = nearest_spelling(name, entities, &Entity::name);

@@ -21,6 +21,17 @@ fs::path absolute_path(const fs::path& path) {
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
+// A lake needs a store where what is written can be read at once, and a prefix that can be swept for orphans.
+fs::path lake_path(const std::string& given) {
+  if (given.find("://") == std::string::npos) return absolute_path(given);
+  const std::string path = given.substr(0, given.find_last_not_of('/') + 1);
+  if (!path.starts_with("s3://") || path.find("//", 4) != std::string::npos ||
+      path.find_first_of("?#*@") != std::string::npos)
+    throw std::invalid_argument{
+        "--lake (FRESHET_LAKE) must be a folder, or s3://bucket/prefix with no options in it"};
+  return path;
+}
+
 fs::path default_state_dir() {
   if (::geteuid() == 0) return "/var/lib/freshet";
   if (const auto state_home = environment_variable("XDG_STATE_HOME"))
@@ -68,10 +79,7 @@ DatabaseAddress HostSettings::address() const {
   }
   DatabaseAddress address{database,
                           absolute_path(state_dir.empty() ? default_state_dir() : fs::path{state_dir})};
-  if (lake.find("://") != std::string::npos)
-    throw std::invalid_argument{
-        "--lake (FRESHET_LAKE) must be a folder: this version of freshet has no lake on S3"};
-  if (!lake.empty()) address.lake = absolute_path(lake);
+  if (!lake.empty()) address.lake = lake_path(lake);
   if (address.is_private()) return address;
 
   address.password = read_credential(password_file, password_credential);

@@ -112,13 +112,17 @@ class Init final : public Command {
     const auto crontab = crontab_.empty() ? std::nullopt : std::optional{read_crontab()};
     if (!crontab) files.emplace("Example_Hello.yml", load_file_heading + template_text("example.yml"));
     std::string entries = crontab ? add_loads(*crontab, files) : entry_for("Example", "Hello", Daily{{6h}});
+    if (!crontab) {
+      files.emplace("Lake_Maintenance.yml", load_file_heading + template_text("maintenance.yml"));
+      entries += entry_for("Lake", "Maintenance", Daily{{13h}});
+    }
     entries.pop_back();
     const std::string zone_name = zone().name();
     files.emplace("_Scheduler.yml",
                   filled(filled(template_text("scheduler.yml"), "@ZONE@", zone_name), "@LOADS@", entries));
     write_new(folder_, files);
 
-    fmt::print("wrote {} to {}, in the time zone {}\n", count_of(crontab ? crontab->loads.size() : 1, "load"),
+    fmt::print("wrote {} to {}, in the time zone {}\n", count_of(crontab ? crontab->loads.size() : 2, "load"),
                folder_, zone_name);
     if (crontab) report(*crontab);
     fmt::print(

@@ -7,6 +7,7 @@
 #include "contract/landing_section.h"
 #include "contract/limits.h"
 #include "contract/spelling.h"
+#include "control/slots.h"
 #include "dispatch/work.h"
 
 namespace freshet::cli {
@@ -74,9 +75,9 @@ class Lake final : public Command {
     } else if (action_ == "history") {
       print_table_history(session, arguments_[0], json_);
     } else if (action_ == "reset") {
-      reset(session);
+      reset(host, session);
     } else {
-      Job job = action_ == "reconcile" ? reconciliation(host, session) : query(session);
+      Job job = action_ == "reconcile" ? at_its_source(host, session) : query(session);
       job.lake.action = action_;
       job.lake.json = json_;
       become_worker(job);
@@ -99,12 +100,11 @@ class Lake final : public Command {
     return job;
   }
 
-  [[nodiscard]] Job reconciliation(const HostSettings& host, ControlSession& session) const {
+  [[nodiscard]] Job at_its_source(const HostSettings& host, ControlSession& session) const {
     const Sources sources = read_chosen_folder(host, &session);
     const Load load =
         load_to_run(sources, compile_or_refuse(sources).contract.value(), LoadName{arguments_[0]});
-    if (load.landing() == nullptr)
-      throw std::invalid_argument{arguments_[0] + " runs a command, and lands nothing"};
+    if (load.landing() == nullptr) throw std::invalid_argument{arguments_[0] + " has no entities"};
     Job job = job_for(load, session.address(), sources.folder);
     job.lake.arguments.assign(arguments_.begin() + 1, arguments_.end());
     require_entities(load, job.lake.arguments);
@@ -124,16 +124,23 @@ class Lake final : public Command {
     return lake_job(session.address(), {.arguments = arguments, .zone = session.zone().name()}, nullptr);
   }
 
-  void reset(ControlSession& session) const {
+  void reset(const HostSettings& host, ControlSession& session) const {
     Action action = session.action(arguments_[0], reason_);
     if (arguments_.size() > 1) action.detail = arguments_[1];
     const std::size_t count = reset_load(session.database(), action);
-    if (count == 0)
+    const bool has_slot =
+        std::ranges::count(list_slots(session.database()), action.load, &SlotRecord::load) > 0;
+    if (count == 0 && !(has_slot && action.detail.empty()))
       throw std::runtime_error{
           fmt::format("{} has landed {}", arguments_[0],
                       action.detail.empty() ? "nothing" : "no entity " + quote(action.detail))};
     fmt::print("the next run of {} reads all of {}\n", arguments_[0],
                action.detail.empty() ? "its entities" : action.detail);
+    if (!has_slot) return;
+    static_cast<void>(std::fflush(stdout));
+    Job job = at_its_source(host, session);
+    job.lake.action = "release slot";
+    become_worker(job);
   }
 
   std::string action_;

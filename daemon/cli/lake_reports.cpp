@@ -9,6 +9,7 @@
 #include "contract/spelling.h"
 #include "contract/yaml_text.h"
 #include "control/landings.h"
+#include "store/s3.h"
 
 namespace freshet::cli {
 namespace {
@@ -36,13 +37,23 @@ std::string reader_address(const DatabaseAddress& address) {
   return std::string{trim(to_connection_string(settings))};
 }
 
-std::string problem_with(const fs::path& path, std::int64_t bytes) {
-  std::error_code error;
-  const std::uintmax_t size = fs::file_size(path, error);
-  if (error) return error.message();
-  return size == static_cast<std::uintmax_t>(bytes)
-             ? ""
-             : fmt::format("it has {} bytes, and should have {}", size, bytes);
+std::string problem_with(const fs::path& path, std::int64_t bytes,
+                         const std::map<std::string, std::int64_t>& on_s3) {
+  std::optional<std::int64_t> size;
+  if (const auto found = on_s3.find(path); found != on_s3.end()) size = found->second;
+  if (const auto file = find_local_file(path)) size = file->bytes;
+  if (!size) return "it is missing";
+  return size == bytes ? "" : fmt::format("it has {} bytes, and should have {}", *size, bytes);
+}
+
+void print_s3_settings() {
+  const S3Access access = s3_access();
+  fmt::print(
+      "-- DuckDB reads AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.\nLOAD httpfs;\nSET s3_region = {};\n",
+      to_yaml(access.region));
+  if (!access.is_aws)
+    fmt::print("SET s3_endpoint = {};\nSET s3_url_style = 'path';\nSET s3_use_ssl = {};\n",
+               to_yaml(access.host), access.uses_tls);
 }
 
 }  // namespace
@@ -91,6 +102,7 @@ void print_attach_statements(ControlSession& session) {
              address.is_private()
                  ? "On this host, as a user who may enter the state folder."
                  : fmt::format("Give the password of {} in PGPASSWORD or ~/.pgpass.", reader_role));
+  if (is_on_s3(data_path)) print_s3_settings();
   // SQL quotes text as YAML's single quotes do.
   fmt::print(
       "ATTACH {} AS lake (METADATA_SCHEMA '{}', DATA_PATH {}, OVERRIDE_DATA_PATH true, READ_ONLY);\nUSE "
@@ -142,11 +154,14 @@ Exit check_lake(ControlSession& session, bool json) {
     throw std::runtime_error{why};
   const fs::path data_path = data_path_of(session.address(), lake);
   const std::vector<CatalogFile> files = list_files(session.database());
+  std::map<std::string, std::int64_t> on_s3;
+  for (const StoredFile& file : is_on_s3(data_path) ? list_stored(data_path) : std::vector<StoredFile>{})
+    on_s3.emplace(file.path, file.bytes);
   JsonList list;
   std::size_t bad = 0;
   for (const auto& [table, file, bytes] : files) {
     const fs::path path = data_path / file;
-    const std::string problem = problem_with(path, bytes);
+    const std::string problem = problem_with(path, bytes, on_s3);
     if (problem.empty()) continue;
     ++bad;
     json ? list.add({{"table", table}, {"file", path.string()}, {"problem", problem}})

@@ -33,7 +33,7 @@ class Logs final : public Command {
     const std::vector<Run> runs = list_runs(session.database(), filter);
     if (runs.empty()) {
       throw std::runtime_error{run_ == 0 ? load_ + " has not run yet"
-                                         : fmt::format("{} has no run {} that started", load_, run_)};
+                                         : fmt::format("{} has no run {} with a log", load_, run_)};
     }
     const Run& run = runs.front();
     const fs::path path = log_path(state_dir_of(session.database(), run.id), run.load, run.id);

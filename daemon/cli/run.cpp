@@ -106,7 +106,7 @@ class RunNow final : public Command {
       return rehearse(job_for(load, address, sources.folder));
     }
     if (const std::string why =
-            load.landing() != nullptr ? why_out_of_reach(address, session->mirror().overview().lake) : "";
+            load.uses_the_lake() ? why_out_of_reach(address, session->mirror().overview().lake) : "";
         !why.empty())
       throw std::runtime_error{why};
     register_load(session->database(), load.name);
@@ -135,7 +135,7 @@ class RunNow final : public Command {
       fmt::print("{} would run {}\n", load_, fmt::join(job.command.arguments, " "));
       return Exit::ok;
     }
-    job.lake.action = "try";
+    job.lake.dry_run = true;
     job.lake.arguments = entities_;
     job.lake.watched = ::isatty(STDOUT_FILENO) != 0;
     become_worker(job);

@@ -53,8 +53,14 @@ struct Command {
   std::string workdir;  // From the config folder.
 };
 
+struct Maintenance {
+  Duration keep_snapshots = 30 * 24h;
+  Duration keep_orphans = 7 * 24h;
+  std::string file_text;
+};
+
 // What a load file asks for. Each kind of load is one alternative.
-using Work = std::variant<Command, Landing>;
+using Work = std::variant<Command, Landing, Maintenance>;
 
 struct Load {
   LoadName name;
@@ -83,7 +89,8 @@ struct Load {
   std::string runbook;  // A URL. Either file may give it, and the load file's comes first.
   std::vector<std::string> tags;
 
-  // Null unless it is a lake load.
+  [[nodiscard]] bool uses_the_lake() const { return work && !std::holds_alternative<Command>(*work); }
+  // Null unless it has entities.
   [[nodiscard]] const Landing* landing() const { return work ? std::get_if<Landing>(&*work) : nullptr; }
 
   // How long a usual run holds its places.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "contract/column_type.h"
+#include "contract/file_section.h"
 #include "contract/scalars.h"
 #include "contract/spelling.h"
 
@@ -93,8 +94,8 @@ ColumnOptions read_column_options(const Value& value) {
 
 class EntityReader {
  public:
-  EntityReader(const Value& whole, Mapping& keys, Entity& entity)
-      : whole_{whole}, keys_{keys}, entity_{entity} {}
+  EntityReader(const Value& whole, Mapping& keys, Entity& entity, Connection::Type source)
+      : whole_{whole}, keys_{keys}, entity_{entity}, source_{source} {}
 
   void read() {
     read_into(entity_.name, keys_.require("name", "students"), read_identifier);
@@ -114,6 +115,7 @@ class EntityReader {
 
  private:
   [[nodiscard]] bool incremental() const { return entity_.extract == Entity::Extract::incremental; }
+  [[nodiscard]] bool captured() const { return entity_.extract == Entity::Extract::cdc; }
   void lacks(const std::string& what, std::string suggestion) const {
     whole_.error(quote(entity_.name) + " " + what, std::move(suggestion));
   }
@@ -121,8 +123,13 @@ class EntityReader {
   void read_relation() {
     const auto table = keys_.get("table");
     const auto query = keys_.get("query");
+    entity_.files = read_file_options(keys_, source_ == Connection::Type::files);
+    for (const auto& value : {table, query}) {
+      if (value && entity_.files)
+        value->error_at_key("files have no " + value->name(), "name them with path:");
+    }
     if (table && query) query->error_at_key("an entity has a table or a query, not both", "keep one");
-    if (!query) entity_.table = {entity_.name};
+    if (!query && !entity_.files) entity_.table = {entity_.name};
     read_into(entity_.table, table, read_table);
     read_into(entity_.query, query, read_query);
   }
@@ -133,25 +140,36 @@ class EntityReader {
     const auto lookback = keys_.get("lookback_minutes");
     read_into(entity_.cursor, cursor, read_columns);
     read_into(entity_.lookback, lookback, read_duration, DurationRange{0s, 3660 * 24h});
-    if (incremental() && !cursor)
+    if (captured() && (source_ != Connection::Type::postgres || !entity_.query.empty()))
+      lacks("has extract: cdc, which is only for a table of PostgreSQL",
+            "use extract: incremental, with a cursor");
+    if (cursor && captured())
+      cursor->error_at_key("cdc needs no cursor: changes come in the order of the log", "remove it");
+    if (incremental() && !cursor && !entity_.files)
       lacks("is incremental, and has no cursor",
             "name the column that grows with each change, such as cursor: updated_at");
-    if (lookback && !incremental())
-      lookback->warning("lookback_minutes has no effect on a full extract",
-                        "remove it, or add extract: incremental");
+    if (lookback && (!incremental() || entity_.files))
+      lookback->warning("lookback_minutes is only for an incremental extract from a database", "remove it");
   }
 
   void read_write() {
     const auto write = keys_.get("write");
     const auto key = keys_.get("primary_key");
     const auto partition = keys_.get("partition_by");
-    if (incremental() && key) entity_.write = Write::merge;
+    if (incremental() && entity_.files) entity_.write = Write::append;
+    if ((incremental() && key) || captured()) entity_.write = Write::merge;
     read_word_into(entity_.write, write, write_words);
     read_into(entity_.primary_key, key, read_columns);
     read_into(entity_.partition_by, partition, read_identifier);
     if (incremental() && entity_.write == Write::replace)
       lacks("is incremental, so replace would keep only its newest rows",
             "write: merge, with a primary_key; or append, for rows that never change");
+    if (captured() && entity_.write != Write::merge && entity_.write != Write::append)
+      lacks("has extract: cdc, which replaces nothing",
+            "write: merge keeps a replica, and append every change");
+    if (entity_.files && incremental() && entity_.write == Write::replace_partition)
+      lacks("is incremental by file, and a partition may have rows in other files",
+            "use write: append, by which a changed file replaces its own rows");
     if (entity_.write == Write::merge && !key)
       lacks("is merged, and has no primary_key", "name the column or columns that tell its rows apart");
     if (entity_.write == Write::replace_partition && (!partition || entity_.partition_by == loaded_at_column))
@@ -191,6 +209,7 @@ class EntityReader {
   const Value& whole_;
   Mapping& keys_;
   Entity& entity_;
+  Connection::Type source_;
 };
 
 }  // namespace
@@ -205,9 +224,11 @@ std::optional<std::string> read_identifier(const Value& value) {
   return std::nullopt;
 }
 
-Entity read_entity(const Value& value, const std::string& lake_schema) {
+Entity read_entity(const Value& value, const std::string& lake_schema, Connection::Type source) {
   Entity entity{.lake_schema = lake_schema};
-  value.renamed("this entity").read_mapping([&](Mapping& keys) { EntityReader{value, keys, entity}.read(); });
+  value.renamed("this entity").read_mapping([&](Mapping& keys) {
+    EntityReader{value, keys, entity, source}.read();
+  });
   return entity;
 }
 

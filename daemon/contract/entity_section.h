@@ -12,6 +12,6 @@ namespace freshet {
 // Of a table, a column or a schema: any text, exactly as the source has it.
 std::optional<std::string> read_identifier(const Value& value);
 
-Entity read_entity(const Value& value, const std::string& lake_schema);
+Entity read_entity(const Value& value, const std::string& lake_schema, Connection::Type source);
 
 }  // namespace freshet

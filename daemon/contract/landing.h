@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,13 +19,17 @@ inline constexpr const char* loaded_at_column = "_loaded_at";
 inline constexpr const char* load_id_column = "_load_id";
 inline constexpr const char* deleted_at_column = "_deleted_at";  // Only with keep_deleted.
 
+inline constexpr const char* file_column = "_file";
+inline constexpr const char* operation_column = "_op";  // This and the next are for a log of changes.
+inline constexpr const char* position_column = "_position";
+
 bool is_metadata_column(const std::string& name);
 
 struct Connection {
-  enum class Type { postgres, mysql, sqlite, odbc };
+  enum class Type { postgres, mysql, sqlite, odbc, files };
 
   Type type = Type::postgres;
-  SecretText address;  // The dsn; or, for SQLite, the path.
+  SecretText address;  // The dsn; or, for SQLite and files, the path.
   int max_connections = 2;
 };
 
@@ -43,8 +48,30 @@ struct Deletes {
   std::vector<std::string> when;
 };
 
+// Where an option is empty, the file itself must tell.
+struct FileOptions {
+  enum class Format { csv, xlsx, parquet, json, jsonl };
+  enum class DateOrder { dmy, mdy };
+
+  std::string path;  // A glob, under the connection's.
+  std::optional<Format> format;
+  Duration settle = 2s;  // A file that has changed more lately than this may still be being written.
+  bool quarantine = false;
+  int max_bad_rows = 1'000;
+
+  std::string encoding;
+  std::string separator;
+  std::optional<int> skip_rows;
+  std::string sheet;
+  std::string records;
+
+  std::string decimal_mark;
+  std::optional<DateOrder> date_order;
+  std::vector<std::string> null_values;
+};
+
 struct Entity {
-  enum class Extract { full, incremental };
+  enum class Extract { full, incremental, cdc };
   enum class Write { replace, append, merge, replace_partition };
   enum class Schema { evolve, freeze, fail };
 
@@ -52,6 +79,7 @@ struct Entity {
   std::string lake_schema;
   std::vector<std::string> table;  // The parts of its name. Empty where there is a query.
   std::string query;
+  std::optional<FileOptions> files;  // In place of either.
 
   Extract extract = Extract::full;
   std::vector<std::string> cursor;
@@ -72,6 +100,8 @@ struct Entity {
   // "staging_registry.students"
   [[nodiscard]] std::string lake_table() const { return lake_schema + "." + name; }
 
+  [[nodiscard]] std::string rejected_name() const { return name + "__rejected"; }
+
   // By that very name, or else by one that differs only in case.
   [[nodiscard]] const ColumnOptions& options_of(const std::string& column) const;
 };
@@ -83,9 +113,11 @@ struct Landing {
 };
 
 // The words of the load file, in the order of their enums.
-inline constexpr std::array connection_types{"postgres", "mysql", "sqlite", "odbc"};
-inline constexpr std::array extract_words{"full", "incremental"};
+inline constexpr std::array connection_types{"postgres", "mysql", "sqlite", "odbc", "files"};
+inline constexpr std::array extract_words{"full", "incremental", "cdc"};
 inline constexpr std::array write_words{"replace", "append", "merge", "replace_partition"};
+inline constexpr std::array format_words{"csv", "xlsx", "parquet", "json", "jsonl"};
+inline constexpr std::array date_order_words{"dmy", "mdy"};
 inline constexpr std::array schema_words{"evolve", "freeze", "fail"};
 
 template <typename Enum>

@@ -38,8 +38,10 @@ Connection read_connection(const Value& value) {
     connection.type = type.value_or(connection.type);
     if (!type) {
       for (const char* key : {"dsn", "path"}) keys.ignore(key);
-    } else if (type == Connection::Type::sqlite) {
-      read_into(connection.address, keys.require("path", "registry.db"), read_address);
+    } else if (type == Connection::Type::sqlite || type == Connection::Type::files) {
+      read_into(connection.address,
+                keys.require("path", type == Connection::Type::files ? "/srv/incoming" : "registry.db"),
+                read_address);
     } else {
       read_into(connection.address, keys.require("dsn", "${env:REGISTRY_DSN}"), read_address);
     }
@@ -52,6 +54,16 @@ std::string default_schema(const Load& load) {
   const std::string& name = load.name.text();
   return "staging_" +
          lower_case(name.substr((load.domain.empty() ? name.find('_') : load.domain.size()) + 1));
+}
+
+std::vector<std::string> tables_of(const Landing& landing) {
+  std::vector<std::string> tables;
+  for (const Entity& entity : landing.entities) {
+    tables.push_back(entity.lake_table());
+    if (entity.files && entity.files->quarantine)
+      tables.push_back(entity.lake_schema + "." + entity.rejected_name());
+  }
+  return tables;
 }
 
 }  // namespace
@@ -76,7 +88,7 @@ std::optional<Landing> read_landing(Mapping& keys, const Load& load) {
   }
   std::set<std::string> names;
   for (const Value& entry : entities->one_or_list(most_entities)) {
-    const Entity& entity = landing.entities.emplace_back(read_entity(entry, schema));
+    const Entity& entity = landing.entities.emplace_back(read_entity(entry, schema, landing.connection.type));
     if (!entity.name.empty() && !names.insert(lower_case(entity.name)).second)
       entry.error(fmt::format("the entity {} is listed twice", quote(entity.name)),
                   "give one another name, and say in table: where it comes from");
@@ -101,11 +113,11 @@ std::vector<std::pair<LoadName, std::string>> find_shared_tables(const std::map<
   std::map<std::string, LoadName> writers;
   for (const auto& [name, load] : loads) {
     if (load.landing() == nullptr) continue;
-    for (const Entity& entity : load.landing()->entities) {
-      const auto [first, is_new] = writers.emplace(lower_case(entity.lake_table()), name);
+    for (const std::string& table : tables_of(*load.landing())) {
+      const auto [first, is_new] = writers.emplace(lower_case(table), name);
       if (is_new) continue;
-      const std::string message = fmt::format("both {} and {} land in {}", first->second.text(), name.text(),
-                                              quote(entity.lake_table()));
+      const std::string message =
+          fmt::format("both {} and {} land in {}", first->second.text(), name.text(), quote(table));
       errors.emplace_back(first->second, message);
       errors.emplace_back(name, message);
     }

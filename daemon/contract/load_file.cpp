@@ -77,20 +77,35 @@ std::optional<SecretText> read_variable(const Value& value) {
   return parsed;
 }
 
+std::optional<Maintenance> read_maintenance(Mapping& keys) {
+  const auto value = keys.get("maintenance");
+  if (!value) return std::nullopt;
+  Maintenance maintenance;
+  if (value->is_null()) return maintenance;
+  value->read_mapping([&](Mapping& settings) {
+    read_into(maintenance.keep_snapshots, settings.get("keep_snapshots_days"), read_duration,
+              DurationRange{0s, 36'600 * 24h});
+    read_into(maintenance.keep_orphans, settings.get("keep_orphans_days"), read_duration,
+              DurationRange{0s, 36'600 * 24h});
+  });
+  return maintenance;
+}
+
 std::optional<Work> read_work(Mapping& keys, const SourceFile& file, const Load& load) {
   bool other_kind = false;
-  for (const char* key : {"http", "vault", "maintenance"}) {
-    other_kind |=
-        keys.refuse(key, "is not supported: this version of freshet runs only command: and entities: loads",
-                    "call the program that does this work from command:");
+  for (const char* key : {"http", "vault"}) {
+    other_kind |= keys.refuse(key, "is not supported by this version of freshet",
+                              "call the program that does this work from command:");
   }
-  if (auto landing = read_landing(keys, load)) {
-    for (const char* key : {"command", "env", "workdir"})
-      keys.refuse(key, "cannot stand beside connection and entities",
-                  "a load does one thing: give the command a load of its own, with after:");
-    landing->file_text = file.text;
-    return std::move(*landing);
-  }
+  const auto alone = [&](auto work, const std::string& kind) -> Work {
+    for (const char* key : {"command", "env", "workdir", "maintenance"})
+      keys.refuse(key, "cannot stand beside " + kind,
+                  "a load does one thing: give the other a load of its own, with after:");
+    work.file_text = file.text;
+    return work;
+  };
+  if (auto landing = read_landing(keys, load)) return alone(std::move(*landing), "connection and entities");
+  if (auto maintenance = read_maintenance(keys)) return alone(std::move(*maintenance), "maintenance");
   Command command;
   const auto arguments = other_kind ? keys.get("command") : keys.require("command", "[python3, load.py]");
   if (arguments) command.arguments = read_arguments(*arguments);

@@ -1,19 +1,16 @@
 #include "control/lake_home.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "control/transaction.h"
+#include "store/store.h"
 
 namespace freshet {
 namespace {
 
-constexpr const char* id_file = ".freshet-lake";
-
 std::string id_in(const fs::path& data_path) {
   try {
-    return read_secret_file(data_path / id_file, 100);
+    return read_note(data_path / lake_id_note);
   } catch (const std::runtime_error&) {
     return "";
   }
@@ -22,14 +19,6 @@ std::string id_in(const fs::path& data_path) {
 // The key is "lake" in ASCII.
 void wait_for_others(Database& database) {
   database.run_script("select pg_advisory_xact_lock(x'6c616b65'::bigint)", 2min);
-}
-
-void write_id(const LakeIdentity& lake) {
-  const fs::path draft = lake.data_path / (std::string{id_file} + ".new");
-  write_public_file(draft, lake.id + "\n", O_TRUNC);
-  flush_to_disk(draft);
-  fs::rename(draft, lake.data_path / id_file);
-  flush_to_disk(lake.data_path);
 }
 
 }  // namespace
@@ -52,7 +41,11 @@ std::string why_out_of_reach(const DatabaseAddress& address, const std::optional
   // Until its catalog is there, it is still being made.
   if (!lake || !lake->guarded) return "";
   const fs::path path = data_path_of(address, lake);
-  if (id_in(path) == lake->id) return "";
+  try {
+    if (read_note(path / lake_id_note) == lake->id) return "";
+  } catch (const std::runtime_error& error) {
+    if (is_on_s3(path)) return error.what();
+  }
   return fmt::format(
       "{} does not hold this database's lake, or cannot be read; mount the lake there, or give --lake (it "
       "was made in {})",
@@ -63,8 +56,8 @@ void set_up_lake(Database& database, const DatabaseAddress& address,
                  const std::function<void(const fs::path&)>& create_catalog) {
   // The id is committed before it is written out, so that a crash in between leaves no folder that seems
   // another's.
-  if (const fs::path path = data_path_of(address, std::nullopt); id_in(path).empty()) {
-    if (!find_lake(database)) fs::create_directories(path);
+  if (const fs::path path = data_path_of(address, std::nullopt); read_note(path / lake_id_note).empty()) {
+    if (!is_on_s3(path) && !find_lake(database)) fs::create_directories(path);
     database.query(
         "insert into freshet.lake (id, data_path) values (gen_random_uuid(), $1) on conflict do nothing",
         path.string());
@@ -76,7 +69,8 @@ void set_up_lake(Database& database, const DatabaseAddress& address,
   const fs::path path = data_path_of(address, lake);
   const bool has_catalog =
       !database.query("select from pg_namespace where nspname = $1", std::string{catalog_schema}).empty();
-  if (lake && !has_catalog && path == lake->data_path && id_in(path).empty()) write_id(*lake);
+  if (lake && !has_catalog && path == lake->data_path && id_in(path).empty())
+    write_note(path / lake_id_note, lake->id);
   if (!lake || id_in(path) != lake->id)
     throw std::runtime_error{
         path.string() + " is not this database's lake: it is another's, or this host has the wrong --lake"};

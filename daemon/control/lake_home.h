@@ -14,6 +14,8 @@ namespace freshet {
 
 inline constexpr const char* catalog_schema = "ducklake";
 
+inline constexpr const char* lake_id_note = ".freshet-lake";
+
 struct LakeIdentity {
   std::string id;
   fs::path data_path;    // On the host that made it.

@@ -6,9 +6,8 @@
 
 namespace freshet {
 
-std::map<std::string, EntityState> read_entity_states(Database& database, const LoadName& load,
-                                                      std::optional<RunId> run) {
-  std::map<std::string, EntityState> states;
+States read_entity_states(Database& database, const LoadName& load, RunId run) {
+  States states;
   for (const Row& row : database.query(R"(
            select entity, entities.watermark, entities.fingerprint,
                   exists (select from freshet.landings
@@ -38,6 +37,14 @@ std::map<std::string, RunId> read_added_columns(Database& database, const std::s
   return columns;
 }
 
+FileStamps read_landed_files(Database& database, const LoadName& load, const std::string& entity) {
+  FileStamps files;
+  for (const Row& row : database.query(
+           "select path, stamp from freshet.landed_files where (load, entity) = ($1, $2)", load, entity))
+    files.emplace(row.text("path"), row.text("stamp"));
+  return files;
+}
+
 LandingId stage_landing(Database& database, RunKey run, const StagedLanding& landing) {
   SqlArray columns;
   SqlArray before;
@@ -47,12 +54,19 @@ LandingId stage_landing(Database& database, RunKey run, const StagedLanding& lan
     before.add(change.before);
     after.add(change.after);
   }
+  SqlArray paths;
+  SqlArray stamps;
+  for (const auto& [path, stamp] : landing.files) {
+    paths.add(path);
+    stamps.add(stamp);
+  }
   // The commit that follows flushes this too, so it need not wait for the disk.
-  const Rows rows = database.query(R"(
+  const Rows rows =
+      database.query(R"(
       with landing as (
           insert into freshet.landings (run_id, load, as_of, status, entity, lake_table, rows_read, inserted, updated, deleted,
-                                        watermark_before, watermark_after, fingerprint)
-          select id, load, started_at, 'pending', $3, $4, $5, $6, $7, $8, $9, $10, $11
+                                        watermark_before, watermark_after, fingerprint, rejected, files)
+          select id, load, started_at, 'pending', $3, $4, $5, $6, $7, $8, $9, $10, $11, $15, jsonb_object($16::text[], $17::text[])
           from freshet.runs
           where id = $1 and token = $2
           returning id
@@ -60,21 +74,27 @@ LandingId stage_landing(Database& database, RunKey run, const StagedLanding& lan
           insert into freshet.schema_changes (landing_id, column_name, type_before, type_after)
           select * from landing, unnest($12::text[], $13::text[], $14::text[]))
       select id, set_config('synchronous_commit', 'off', true) from landing)",
-                                   run.id, run.token, landing.entity.name, landing.entity.lake_table(),
-                                   landing.rows.read, landing.rows.inserted, landing.rows.updated,
-                                   landing.rows.deleted, landing.watermark_before, landing.watermark_after,
-                                   landing.fingerprint, columns, before, after);
+                     run.id, run.token, landing.entity.name, landing.entity.lake_table(), landing.rows.read,
+                     landing.rows.inserted, landing.rows.updated, landing.rows.deleted,
+                     landing.watermark_before, landing.watermark_after, landing.fingerprint, columns, before,
+                     after, landing.rows.rejected, paths, stamps);
   if (rows.empty()) throw DatabaseError{"the control database does not know this run"};
   return rows.front().get<LandingId>("id");
 }
 
-void land_unchanged(Database& database, LandingId landing) {
-  database.query("select freshet.land($1, 'rows', null)", landing);
+void land_unchanged(Database& database, const std::vector<LandingId>& landings) {
+  database.query("select freshet.land(id, 'rows', null) from unnest($1::bigint[]) as id", SqlArray{landings});
 }
 
-std::string commit_note(RunId run, LandingId landing, const std::string& step) {
-  return fmt::format(R"({{"run": {}, "landing": {}, "step": "{}"}})", to_string(run),
-                     static_cast<std::int64_t>(landing), step);
+std::string to_json(const CommitNote& note) {
+  const auto listed = [](const std::vector<LandingId>& ids) {
+    std::string text;
+    for (const LandingId id : ids)
+      text += fmt::format("{}{}", text.empty() ? "" : ", ", static_cast<std::int64_t>(id));
+    return text;
+  };
+  return fmt::format(R"({{"run": {}, "step": "{}", "landings": [{}], "unchanged": [{}]}})",
+                     to_string(note.run), note.step, listed(note.landings), listed(note.unchanged));
 }
 
 void record_kept(Database& database, RunKey run, const Entity& entity) {

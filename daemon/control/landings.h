@@ -18,11 +18,15 @@ struct EntityState {
 };
 
 // By entity. `run` is the one that is about to land them, if one is.
-std::map<std::string, EntityState> read_entity_states(Database& database, const LoadName& load,
-                                                      std::optional<RunId> run);
+using States = std::map<std::string, EntityState>;
+States read_entity_states(Database& database, const LoadName& load, RunId run);
 
 // For each column that a table has gained, in lower case: the run that added it.
 std::map<std::string, RunId> read_added_columns(Database& database, const std::string& lake_table);
+
+// By path.
+using FileStamps = std::map<std::string, std::string>;
+FileStamps read_landed_files(Database& database, const LoadName& load, const std::string& entity);
 
 struct SchemaChange {
   std::string column;
@@ -39,14 +43,21 @@ struct StagedLanding {
   std::string watermark_after;
   std::string fingerprint;
   std::vector<SchemaChange> schema_changes;
+  FileStamps files;
 };
 
 // Nothing of it counts until a commit to the lake names it, or `land_unchanged` does.
 LandingId stage_landing(Database& database, RunKey run, const StagedLanding& landing);
-void land_unchanged(Database& database, LandingId landing);
+void land_unchanged(Database& database, const std::vector<LandingId>& landings);
 
-// What a commit to the lake must carry as its extra_info. `step` is "schema" or "rows".
-std::string commit_note(RunId run, LandingId landing, const std::string& step);
+// What a commit to the lake must carry as its extra_info.
+struct CommitNote {
+  RunId run{};
+  std::string step;  // "schema", "rows", or "rewrite".
+  std::vector<LandingId> landings;
+  std::vector<LandingId> unchanged;  // They have no rows in it, and their watermarks move with it.
+};
+std::string to_json(const CommitNote& note);
 
 void record_kept(Database& database, RunKey run, const Entity& entity);
 // Unless it has landed after all. From then on, a commit that is still on its way is refused.

@@ -90,6 +90,12 @@ Recorded finish_run(Database& database, RunKey run, const Outcome& outcome, Dura
   return result == "too_late" ? Recorded::too_late : Recorded::unknown_run;
 }
 
+std::optional<RunKey> borrow_lock(Database& database, RunKey parent, const LoadName& load) {
+  const auto id =
+      database.query("select freshet.borrow($1, $2) as id", parent.id, load).at(0).maybe<RunId>("id");
+  return id ? std::optional{RunKey{*id, parent.token}} : std::nullopt;
+}
+
 bool expire_lock(Database& database, RunId run, Evidence evidence, const std::string& reason) {
   return database
       .query("select freshet.expire($1, $2, $3) as freed", run, evidence == Evidence::seen_dead, reason)

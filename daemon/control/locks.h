@@ -56,6 +56,9 @@ enum class Recorded { yes, too_late, unknown_run };
 // Changes nothing once another run has taken the lock. `ago` is how long the outcome has been waiting.
 [[nodiscard]] Recorded finish_run(Database& database, RunKey run, const Outcome& outcome, Duration ago);
 
+// A child run that holds that load's lock, until it or `parent` is finished. Nothing if the load is running.
+std::optional<RunKey> borrow_lock(Database& database, RunKey parent, const LoadName& load);
+
 enum class Evidence { lease_ran_out, seen_dead };
 
 // Makes the run `lost`, and hands it to the retry policy. False if it has ended, or has renewed in time.

@@ -106,7 +106,9 @@ void Mirror::merge(LoadStates&& changed) {
     const auto [known, is_new] = states_.try_emplace(name);
     const auto& before = known->second.last_run;
     if (const auto& run = state.last_run; run && !is_new && !state.running()) {
-      if (!before || before->id != run->id || before->status != run->status) just_ended_.push_back(*run);
+      // After a run of maintenance, the one before it is the last again.
+      if (!before || before->id < run->id || (before->id == run->id && before->status != run->status))
+        just_ended_.push_back(*run);
     }
     known->second = std::move(state);
   }

@@ -26,7 +26,7 @@ std::vector<Run> list_runs(Database& database, const RunFilter& filter) {
                   config_hash, commit
            from freshet.runs
            where ($1::text is null or load = $1) and ($2::bigint is null or id = $2)
-             and not ($3::boolean and status = 'missed')
+             and not ($3::boolean and (status = 'missed' or parent_id is not null))
            order by id desc
            limit $4)",
                                        filter.load, filter.id, filter.started_only, filter.limit)) {

@@ -27,7 +27,7 @@ class Codec {
          job.command.environment, job.command.workdir, job.lease, job.claim_sent, job.timeout, job.kill_after,
          job.max_log_bytes, job.memory_limit_bytes);
     each(job.lake.action, job.lake.arguments, job.lake.load_file, job.lake.domain, job.lake.zone,
-         job.lake.watched, job.lake.json);
+         job.lake.watched, job.lake.json, job.lake.dry_run);
   }
 
  private:

@@ -13,14 +13,14 @@ namespace freshet {
 
 // What freshet-load is asked for. It gets the whole job, as its supervisor does.
 struct LakeTask {
-  std::string
-      action;  // "land", "try" for a dry run, or a command of `freshet lake`. Empty for a command: load.
-  std::vector<std::string> arguments;  // For "land" and "try", the entities that are wanted; none for all.
+  std::string action;                  // One of worker/main.cpp's. Empty for a command: load.
+  std::vector<std::string> arguments;  // For "land", the entities that are wanted; none for all.
   std::string load_file;
   std::string domain;
   std::string zone;      // The load's, in which a backfill's slot has its day.
   bool watched = false;  // From a terminal.
   bool json = false;
+  bool dry_run = false;
 };
 
 struct Job {

@@ -15,13 +15,15 @@ Job lake_job(const DatabaseAddress& address, LakeTask task, const Connection* so
 
 Job job_for(const Load& load, const DatabaseAddress& address, const fs::path& config_folder) {
   Job job{.database = address};
+  const std::string zone = load.timetable ? load.timetable->zone().name() : "UTC";
   if (const Landing* landing = load.landing()) {
-    const std::string zone = load.timetable ? load.timetable->zone().name() : "UTC";
     job = lake_job(address, {"land", {}, landing->file_text, load.domain, zone}, &landing->connection);
-    job.command.arguments.push_back(load.name.text());  // For people reading `ps`.
+  } else if (const auto* maintenance = std::get_if<Maintenance>(&load.work.value())) {
+    job = lake_job(address, {"maintain", {}, maintenance->file_text, load.domain, zone}, nullptr);
   } else {
-    job.command = std::get<Command>(load.work.value());
+    job.command = std::get<Command>(*load.work);
   }
+  if (load.uses_the_lake()) job.command.arguments.push_back(load.name.text());  // For people reading `ps`.
   job.config_folder = config_folder;
   job.load = load.name;
   job.timeout = load.timeout;

@@ -57,7 +57,8 @@ Master::Master(MasterSettings settings)
       id_{new_mark()},
       launcher_{settings_.database, config_folder(settings_.config_path)},
       folder_{settings_.config_path},
-      housekeeping_{settings_.database.state_dir} {}
+      housekeeping_{settings_.database.state_dir},
+      lake_{settings_.database} {}
 
 Rest Master::tick(bool reload_requested) {
   reap_children();
@@ -150,7 +151,8 @@ Instant Master::reconcile(Database& database) {
   refresh(database);
   if (!may_dispatch(database)) return mirror_.now() + rest_after_failure;
 
-  if (folder_.look(database, mirror_)) refresh(database);
+  // Another daemon may have published the first config since the last look.
+  if (folder_.look(database, mirror_) || !mirror_.config()) refresh(database);
   if (!mirror_.config()) throw NothingToRun{};
   look_for_the_lake();
   const Instant recover_at = recover(database);
@@ -158,6 +160,8 @@ Instant Master::reconcile(Database& database) {
   const std::shared_ptr<const ActiveConfig> config = mirror_.config();
   if (mirror_.now() >= plan_again_at_) dispatch(database, *config);
   attempt("housekeeping", [&] { housekeeping_.run(database, config->contract); });
+  attempt("measuring replication slots",
+          [&] { lake_.measure_slots(database, config->contract, config_folder(settings_.config_path)); });
   return std::min(plan_again_at_, recover_at);
 }
 
@@ -196,7 +200,7 @@ bool Master::may_dispatch(Database& database) {
 }
 
 void Master::look_for_the_lake() {
-  const std::string problem = why_out_of_reach(settings_.database, mirror_.overview().lake);
+  const std::string problem = lake_.problem(mirror_.overview().lake);
   if (std::exchange(lake_problem_, problem) == problem) return;
   plan_again_at_ = Instant::min();
   if (problem.empty()) spdlog::info("the lake is in reach again");

@@ -16,6 +16,7 @@
 #include "master/clock_guard.h"
 #include "master/folder_watch.h"
 #include "master/housekeeping.h"
+#include "master/lake_watch.h"
 
 namespace freshet {
 
@@ -69,6 +70,7 @@ class Master {
   Launcher launcher_;
   FolderWatch folder_;
   Housekeeping housekeeping_;
+  LakeWatch lake_;
   ClockGuard clock_guard_;
 
   std::optional<Database> database_;

@@ -198,7 +198,9 @@ void add_entities(Exposition& out, const std::vector<LandingRecord>& landings, c
   for (const auto& [landing, labels] : current) out.add(timestamp(landing->at), labels);
   out.family("freshet_entity_watermark", "The greatest cursor that has landed: a Unix time, or a number.");
   for (const auto& [landing, labels] : current) {
-    if (!landing->watermark_after.empty()) out.add(watermark_value(landing->watermark_after), labels);
+    // A place in Postgres's log is no number.
+    if (!landing->watermark_after.empty() && landing->watermark_after.find('/') == std::string::npos)
+      out.add(watermark_value(landing->watermark_after), labels);
   }
   out.family("freshet_entity_last_rows", "What its last landing did.");
   for (const auto& [landing, labels] : current) {
@@ -213,6 +215,20 @@ void add_entities(Exposition& out, const std::vector<LandingRecord>& landings, c
       out.add(static_cast<double>(count), std::move(with_kind));
     }
   }
+}
+
+// Also of a load that is no longer in the config: its slot is still there.
+void add_slots(Exposition& out, const std::vector<SlotRecord>& slots, const Contract& contract) {
+  const auto labels = [&contract](const SlotRecord& slot) {
+    const Load* load = contract.find(slot.load);
+    return Labels{
+        {"load", slot.load.text()}, {"domain", load != nullptr ? load->domain : ""}, {"slot", slot.name}};
+  };
+  out.family("freshet_cdc_retained_wal_bytes",
+             "How much WAL the source keeps for the load's replication slot.");
+  for (const SlotRecord& slot : slots) out.add(static_cast<double>(slot.retained_bytes), labels(slot));
+  out.family("freshet_cdc_last_measured_timestamp_seconds", "When that was last measured.");
+  for (const SlotRecord& slot : slots) out.add(timestamp(slot.measured_at), labels(slot));
 }
 
 }  // namespace
@@ -230,6 +246,7 @@ std::string render_metrics(const Observation& observation) {
     add_runs(out, loads);
     add_contacts(out, loads, config->contract);
     if (observation.landings) add_entities(out, *observation.landings, config->contract);
+    add_slots(out, observation.slots, config->contract);
   }
   return out.finish();
 }

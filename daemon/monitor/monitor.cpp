@@ -72,7 +72,7 @@ void Monitor::watch() {
 }
 
 Observation Monitor::observe(const Observation& previous) {
-  Observation observation{.database_problem = "", .landings = previous.landings};
+  Observation observation{.database_problem = "", .landings = previous.landings, .slots = previous.slots};
   bool changed = false;
   try {
     if (!database_) {
@@ -83,6 +83,7 @@ Observation Monitor::observe(const Observation& previous) {
     if (changed && mirror_.overview().lake)
       observation.landings =
           std::make_shared<const std::vector<LandingRecord>>(list_landings(*database_, {.latest = true}));
+    if (mirror_.overview().lake) observation.slots = list_slots(*database_);
   } catch (const std::exception& error) {
     database_.reset();
     observation.database_problem = error.what();

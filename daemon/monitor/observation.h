@@ -5,6 +5,7 @@
 #include <string>
 
 #include "control/mirror.h"
+#include "control/slots.h"
 #include "monitor/freshness.h"
 #include "planner/landing_record.h"
 
@@ -22,8 +23,9 @@ struct Observation {
   Duration clock_skew{};
   std::shared_ptr<const ActiveConfig> config;  // Null until there is one; then so is `assessments`.
   std::shared_ptr<const Assessments> assessments;
-  std::shared_ptr<const std::vector<LandingRecord>>
-      landings;  // Each entity's last. Null while there is no lake.
+  // Each entity's last. Null while there is no lake.
+  std::shared_ptr<const std::vector<LandingRecord>> landings;
+  std::vector<SlotRecord> slots;
 };
 
 // What keeps every load from starting: the database, or the lack of a daemon. Empty if nothing does.

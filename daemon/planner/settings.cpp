@@ -31,6 +31,27 @@ void add_settings(const Command& command, Settings& settings) {
   for (const auto& [name, value] : command.environment) settings.emplace("env." + name, as_written(value));
 }
 
+void add_settings(const Maintenance& maintenance, Settings& settings) {
+  settings.emplace("maintenance.keep_snapshots_days", in(24h, maintenance.keep_snapshots));
+  settings.emplace("maintenance.keep_orphans_days", in(24h, maintenance.keep_orphans));
+}
+
+Settings settings_of(const FileOptions& files) {
+  return {{"path", files.path},
+          {"format", files.format ? word_for(format_words, *files.format) : ""},
+          {"settle_seconds", in(1s, files.settle)},
+          {"bad_rows", files.quarantine ? "quarantine" : "fail"},
+          {"max_bad_rows", std::to_string(files.max_bad_rows)},
+          {"encoding", files.encoding},
+          {"separator", files.separator == "\t" ? "tab" : files.separator},
+          {"skip_rows", files.skip_rows ? std::to_string(*files.skip_rows) : ""},
+          {"sheet", files.sheet},
+          {"records", files.records},
+          {"decimal_mark", files.decimal_mark},
+          {"date_order", files.date_order ? word_for(date_order_words, *files.date_order) : ""},
+          {"null_values", listed(files.null_values)}};
+}
+
 Settings settings_of(const Entity& entity) {
   const auto& [by, flag_column, when] = entity.deletes;
   Settings settings{{"into", entity.lake_schema},
@@ -50,6 +71,7 @@ Settings settings_of(const Entity& entity) {
                     {"schema", word_for(schema_words, entity.schema)},
                     {"description", entity.description},
                     {"tags", listed(entity.tags)}};
+  if (entity.files) settings.merge(settings_of(*entity.files));
   for (const auto& [name, options] : entity.columns) {
     const std::string column = "columns." + name;
     settings.insert({{column + ".description", options.description},

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <regex>
 
 #include "contract/landing_section.h"
 #include "contract/spelling.h"
 #include "contract/yaml_text.h"
 #include "worker/failure.h"
+#include "worker/files/finding.h"
 #include "worker/output.h"
 #include "worker/sql_text.h"
 #include "worker/tasks.h"
@@ -55,12 +57,32 @@ std::string draft(const SourceTable& table, const std::string& name,
                     flag != nullptr ? "{flag: " + plain_or_quoted(abridge(flag->name)) + "}" : "scan");
 }
 
+// Files whose names differ only in their digits are taken for one entity.
+int discover_files(const fs::path& folder) {
+  std::map<std::string, std::string> names;
+  for (const FoundFile& file : find_files(folder, {.path = "**/*", .settle = 0s}).ready) {
+    if (!format_by_name(file.name)) continue;
+    const std::string glob = std::regex_replace(file.name, std::regex{"[0-9]([-_0-9]*[0-9])?"}, "*");
+    const std::string name = std::regex_replace(glob.substr(0, glob.find('.', glob.rfind('/') + 1)),
+                                                std::regex{"[-_ /]*[*/][-_ /*]*"}, "_");
+    names.emplace(glob, name.find_first_not_of('_') == std::string::npos
+                            ? "files"
+                            : name.substr(0, name.find_last_not_of('_') + 1));
+  }
+  if (names.empty()) throw std::runtime_error{folder.string() + " has no file of a known format"};
+  fmt::print("entities:\n");
+  for (const auto& [glob, name] : names)
+    fmt::print("  - name: {}\n    path: {}\n", plain_or_quoted(name), to_yaml(glob));
+  return 0;
+}
+
 }  // namespace
 
 int discover(const Job& job) {
   Report report{""};
   const Connection connection = read_connection_alone({"", job.lake.load_file}, report).value();
   const std::string address = source_address(connection);
+  if (connection.type == Connection::Type::files) return discover_files(address);
   std::unique_ptr<Source> source = open_source(connection, address);
   const std::vector<SourceTable> tables = source->tables();
   if (tables.empty()) throw std::runtime_error{"the source has no table that this account can read"};

@@ -121,6 +121,16 @@ std::vector<Cells> Duck::query(const std::string& select) {
 
 std::int64_t Duck::count(const std::string& relation) { return execute("select count(*) from " + relation); }
 
+std::int64_t Duck::hold(const std::string& name, const std::string& select) {
+  held_.insert(name);
+  return execute(fmt::format("create or replace temp table {} as {}", name, select));
+}
+
+void Duck::drop_held() {
+  for (const std::string& name : std::exchange(held_, {}))
+    duckdb_query(connection(), ("drop table if exists temp." + name).c_str(), nullptr);
+}
+
 std::vector<NamedType> Duck::describe(const std::string& select) {
   std::vector<NamedType> columns;
   for (const Cells& cells : query("describe " + select))

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -63,6 +64,11 @@ class Duck {
   std::vector<Cells> query(const std::string& select);
   std::int64_t count(const std::string& relation);
 
+  // Drops every table that `hold` has made.
+  void drop_held();
+  // A temporary table, in place of any of that name. Returns how many rows it has.
+  std::int64_t hold(const std::string& name, const std::string& select);
+
   std::vector<NamedType> describe(const std::string& select);
 
   // Throws, with DuckDB's own words where it has some, unless `sql` is one statement that only reads.
@@ -76,6 +82,7 @@ class Duck {
   Duck(int threads, std::shared_ptr<Database> database);
 
   int threads_;
+  std::set<std::string> held_;
   std::shared_ptr<Database> database_ = std::make_shared<Database>();
   Owned<duckdb_connection, duckdb_disconnect> connection_;
 };

@@ -4,6 +4,8 @@
 
 #include <future>
 
+#include "control/snapshots.h"
+#include "store/s3.h"
 #include "worker/failure.h"
 #include "worker/output.h"
 #include "worker/sparing_files.h"
@@ -12,11 +14,15 @@
 namespace freshet::worker {
 namespace {
 
+constexpr const char* newest_note = ".freshet-newest";
+constexpr const char* restored_note = ".freshet-restored";
+
 // DuckDB leaves that to the kernel, and after a power cut the catalog would name files that are empty.
 void flush_new_files(const fs::path& folder, const fs::path& data_path, fs::file_time_type since) {
-  if (!fs::exists(folder)) return;
+  if (is_on_s3(folder) || !fs::exists(folder)) return;
   for (const auto& entry : fs::recursive_directory_iterator{folder}) {
-    if (entry.last_write_time() >= since) flush_to_disk(entry);
+    std::error_code gone;
+    if (entry.last_write_time(gone) >= since) flush_to_disk(entry);
   }
   for (fs::path parent = folder; parent.string().size() >= data_path.string().size();
        parent = parent.parent_path())
@@ -33,7 +39,7 @@ std::string without_the_statement(const std::string& message) {
 }  // namespace
 
 Lake::Lake(Duck& duck, Control& control, Use use)
-    : duck_{duck}, catalog_{connection_string(control.address(), 30s)} {
+    : duck_{duck}, control_{control}, catalog_{connection_string(control.address(), 30s)} {
   hide(catalog_.text);
   hide(settings_in(catalog_.text)["password"]);
   const auto identity = find_lake(control.get());
@@ -58,6 +64,47 @@ Lake::Lake(Duck& duck, Control& control, Use use)
     exists_ = true;
   }
   if (exists_ && !attached) attach(data_path_, use);
+  if (exists_ && use != Use::read) watch_for_a_restore();
+}
+
+// Before this catalog's first commit, after which it would soon have as many snapshots as the lost one.
+void Lake::watch_for_a_restore() {
+  const std::string newest = read_note(data_path_ / newest_note);
+  if (newest.empty() || has_seen_snapshot(control_.get(), newest)) return;
+  write_note(data_path_ / restored_note, "the catalog lacks snapshot " + newest);
+  note_the_newest_snapshot();
+}
+
+void Lake::note_the_newest_snapshot() {
+  try {
+    write_note(data_path_ / newest_note, newest_snapshot(control_.get()));
+  } catch (const std::runtime_error&) {
+    control_.drop();  // The commit stands, and the next one writes the note.
+  }
+}
+
+void Lake::require_no_restore() const {
+  if (read_note(data_path_ / restored_note).empty()) return;
+  throw bad_configuration(fmt::format(
+      "the catalog is older than the lake's files, as after a restore, and the files that it has forgotten "
+      "may be the "
+      "only copy of their rows; once `freshet lake check` passes and you need none of them, delete {}",
+      (data_path_ / restored_note).string()));
+}
+
+// As settings and not as a secret, which a transaction would not see change.
+void Lake::point_at_s3() {
+  const S3Access access = s3_access();
+  hide(access.secret);
+  hide(access.session_token);
+  duck_.load("httpfs");
+  duck_.execute(fmt::format(
+      "set global s3_endpoint = {}; set global s3_region = {}; set global s3_use_ssl = {}; set global "
+      "s3_url_style = '{}';"
+      "set global s3_access_key_id = {}; set global s3_secret_access_key = {}; set global s3_session_token = "
+      "{}",
+      literal(access.host), literal(access.region), access.uses_tls, access.is_aws ? "vhost" : "path",
+      literal(access.key_id), literal(access.secret), literal(access.session_token)));
 }
 
 void Lake::attach(const fs::path& data_path, Use use) {
@@ -66,6 +113,7 @@ void Lake::attach(const fs::path& data_path, Use use) {
       std::async(std::launch::async, [other = duck_.sibling()] { other->load("postgres_scanner"); });
   duck_.load("ducklake");
   scanner.get();
+  if (is_on_s3(data_path)) point_at_s3();
   // The wait between tries has no ceiling, so it must not grow.
   duck_.execute(
       "set ducklake_max_retry_count = 400; set ducklake_retry_backoff = 1; set ducklake_retry_wait_ms = 100");
@@ -75,20 +123,21 @@ void Lake::attach(const fs::path& data_path, Use use) {
       use == Use::read ? "read_only" : "data_inlining_row_limit 0"));
 }
 
-void Lake::commit(const std::string& message, const std::string& note, const fs::path& folder,
+void Lake::commit(const std::string& message, const CommitNote& note, const std::vector<fs::path>& folders,
                   const std::function<void()>& write) {
   const auto began = fs::file_time_type::clock::now() - 2s;  // A file's time may be coarse.
   DuckTransaction transaction{duck_};
   duck_.execute(fmt::format("call lake.set_commit_message('freshet', {}, extra_info => {})", literal(message),
-                            literal(note)));
+                            literal(to_json(note))));
   write();
-  if (!folder.empty()) flush_new_files(folder, data_path_, began);
+  for (const fs::path& folder : folders) flush_new_files(data_path_ / folder, data_path_, began);
   try {
-    const SparingFiles whatever_becomes_of_it{data_path_};
+    const SparingFiles whatever_becomes_of_it{duck_, data_path_};
     transaction.commit();
   } catch (const DuckError& error) {
     throw DuckError{"the commit failed: " + without_the_statement(error.what())};
   }
+  if (note.step != "schema") note_the_newest_snapshot();
 }
 
 std::string lake_table_name(const std::string& schema, const std::string& table) {

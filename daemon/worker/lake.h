@@ -26,23 +26,31 @@ class Control {
 
 class Lake {
  public:
-  // For writing, it is created if there is none. For reading, there may be none.
-  enum class Use { read, write };
+  // For writing, it is created if there is none. For the others, there may be none.
+  enum class Use { read, write, tend };
   Lake(Duck& duck, Control& control, Use use);
 
   [[nodiscard]] bool exists() const { return exists_; }
   [[nodiscard]] const fs::path& data_path() const { return data_path_; }
 
-  // Runs `write` in one transaction, which commits only while the run holds its lock. `folder` is where it
-  // puts files, if it does. After an exception the commit may have happened all the same: the landing's
-  // record tells.
-  void commit(const std::string& message, const std::string& note, const fs::path& folder,
+  // Runs `write` in one transaction, which commits only while the run holds its lock. `folders`, from the
+  // data path, are where it puts files. After an exception the commit may have happened all the same: the
+  // landing's record tells.
+  void commit(const std::string& message, const CommitNote& note, const std::vector<fs::path>& folders,
               const std::function<void()>& write);
 
+  // Throws if the catalog has ever been seen to be older than the files, until somebody says that all is
+  // well.
+  void require_no_restore() const;
+
  private:
+  void watch_for_a_restore();
+  void note_the_newest_snapshot();
+  void point_at_s3();
   void attach(const fs::path& data_path, Use use);
 
   Duck& duck_;
+  Control& control_;
   ConnectionString catalog_;
   fs::path data_path_;
   bool exists_ = false;

@@ -13,9 +13,14 @@ namespace freshet::worker {
 namespace {
 
 int run(const Job& job) {
-  static const std::map<std::string, int (*)(const Job&)> tasks{
-      {"land", land},         {"try", rehearse},  {"reconcile", reconcile},
-      {"discover", discover}, {"sql", run_query}, {"diff", diff_snapshots}};
+  static const std::map<std::string, int (*)(const Job&)> tasks{{"land", land},
+                                                                {"maintain", maintain},
+                                                                {"measure slot", measure_slot},
+                                                                {"release slot", release_slot},
+                                                                {"reconcile", reconcile},
+                                                                {"discover", discover},
+                                                                {"sql", run_query},
+                                                                {"diff", diff_snapshots}};
   fs::current_path(job.config_folder);
   const int code = tasks.at(job.lake.action)(job);
   if (std::fflush(stdout) != 0) throw_errno("cannot write the output");
@@ -39,7 +44,7 @@ int main() {
     if (::isatty(STDIN_FILENO) != 0)
       throw std::invalid_argument{"freshet-load is started by freshet; see `freshet lake --help`"};
     const Job job = decode_job(read_up_to(duplicate(STDIN_FILENO), std::numeric_limits<std::size_t>::max()));
-    is_a_run = job.lake.action == "land";
+    is_a_run = job.run.id != RunId{};
     // A server that hangs up must be an error that can be reported.
     if (is_a_run) static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     return worker::run(job);

@@ -26,7 +26,7 @@ std::string differences(const Extract& extract) {
         full join {2} as s using ({4})
         qualify s._load_id is null or b.gone is null or not ({3}) or count(*) over (partition by {4}) > 1)",
                        shape.shown(key), latest_rows(extract), stored,
-                       same(shape.all(), "b", "s", "is not distinct from"), list_of(key));
+                       same(extract.compared(), "b", "s", "is not distinct from"), list_of(key));
   }
   // An appended table keeps what the source has since changed or deleted, and is meant to.
   const bool has_key = !extract.entity.primary_key.empty();
@@ -46,17 +46,20 @@ std::string differences(const Extract& extract) {
 
 // Rows of (kind, count, examples as text, all that as JSON).
 std::vector<Cells> compare(Workshop& workshop, const Entity& entity) {
-  const std::unique_ptr<Source> source = workshop.open_source();
+  if (entity.extract == Entity::Extract::cdc && entity.write == Entity::Write::append)
+    throw std::runtime_error{
+        entity.name + " is a log of changes, and has nothing to be compared with; name another entity"};
+  const std::unique_ptr<Source> source = workshop.open_source(entity);
   std::vector<SourceColumn> columns = source->describe(entity);
   const Shape shape = plan_shape(entity, std::move(columns), workshop.find_table(entity));
   std::optional<Cursor> cursor;
   if (!entity.cursor.empty()) cursor.emplace(entity, shape, *source);
   Reader reader{workshop.duck, *source, entity, false};
   const Extract extract{workshop.duck,
-                        reader,
+                        &reader,
                         entity,
                         shape,
-                        cursor ? &*cursor : nullptr,
+                        version_order(entity, shape, cursor),
                         {},
                         reader.into_table("batch", shape.columns, {})};
   return workshop.duck.query(fmt::format(R"(

@@ -7,6 +7,9 @@
 #include <cstdio>
 #include <mutex>
 
+#include "store/s3.h"
+#include "worker/sql_text.h"
+
 namespace freshet::worker {
 namespace {
 
@@ -25,12 +28,17 @@ bool is_spared(std::string_view path) {
 
 }  // namespace
 
-SparingFiles::SparingFiles(const fs::path& folder) {
+SparingFiles::SparingFiles(Duck& duck, const fs::path& folder)
+    : outside_{is_on_s3(folder) ? duck.sibling() : nullptr} {
+  if (outside_) outside_->execute("set global s3_endpoint = '[no address'");
   const std::scoped_lock lock{mutex};
   spared_folder() = folder / "";
 }
 
 SparingFiles::~SparingFiles() {
+  if (outside_)
+    duckdb_query(outside_->connection(), ("set global s3_endpoint = " + literal(s3_access().host)).c_str(),
+                 nullptr);
   const std::scoped_lock lock{mutex};
   spared_folder().clear();
 }

@@ -8,6 +8,10 @@ std::string enclose(std::string_view text, char mark) {
   return quoted + mark;
 }
 
+std::string is_one_of(const std::string& value, const std::vector<std::string>& texts) {
+  return value + " in (select unnest([" + each(texts, ", ", literal) + "]::varchar[]))";
+}
+
 std::string timestamp_text(Instant instant) {
   std::string text = format_utc(instant);
   text.pop_back();

@@ -15,6 +15,9 @@ std::string enclose(std::string_view text, char mark);
 inline std::string identifier(std::string_view name) { return enclose(name, '"'); }
 inline std::string literal(std::string_view text) { return enclose(text, '\''); }
 
+// A condition that stays quick for many thousands of texts.
+std::string is_one_of(const std::string& value, const std::vector<std::string>& texts);
+
 // "2027-01-05 04:00:00.25", as the clock of UTC reads.
 std::string timestamp_text(Instant instant);
 

@@ -6,7 +6,9 @@
 namespace freshet::worker {
 
 int land(const Job& job);
-int rehearse(const Job& job);
+int maintain(const Job& job);
+int measure_slot(const Job& job);
+int release_slot(const Job& job);
 int reconcile(const Job& job);
 int discover(const Job& job);
 int run_query(const Job& job);

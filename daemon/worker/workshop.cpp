@@ -8,6 +8,7 @@
 #include "contract/load_file.h"
 #include "dispatch/work.h"
 #include "worker/failure.h"
+#include "worker/files/file_source.h"
 #include "worker/output.h"
 
 namespace freshet::worker {
@@ -21,34 +22,38 @@ std::size_t memory_for(const Job& job) {
                                 : usual_memory_bytes;
 }
 
+}  // namespace
+
 Load load_of(const Job& job) {
   Load load{.name = job.load, .domain = job.lake.domain};
   if (job.lake.load_file.empty()) return load;
   Report report{job.load.text()};
   read_load_file({"", job.lake.load_file}, load, report);
-  if (load.landing() == nullptr)
+  if (!load.uses_the_lake())
     throw bad_configuration("this freshet-load cannot read the load file; it is not of the daemon's version");
   return load;
 }
 
 // What a killed run has left goes with its next, which holds the same lock.
-fs::path prepare_spill_folder(const Job& job, Lake::Use use) {
-  const fs::path all = job.database.state_dir / "spill";
-  fs::path folder = all / (use == Lake::Use::write ? job.load.text() : fmt::format(".{}", ::getpid()));
-  std::error_code only_matters_if_it_spills;
-  fs::remove_all(folder, only_matters_if_it_spills);
-  fs::create_directories(all, only_matters_if_it_spills);
-  return folder;
+Scratch::Scratch(const Job& job)
+    : folder_{job.database.state_dir / "spill" /
+              (job.run.id != RunId{} ? job.load.text() : fmt::format(".{}", ::getpid()))} {
+  std::error_code only_matters_if_it_is_used;
+  fs::remove_all(folder_, only_matters_if_it_is_used);
+  fs::create_directories(folder_, only_matters_if_it_is_used);
 }
 
-}  // namespace
+Scratch::~Scratch() {
+  std::error_code the_next_run_tries_again;
+  fs::remove_all(folder_, the_next_run_tries_again);
+}
 
 Workshop::Workshop(const Job& its_job, Lake::Use use)
     : job{its_job},
       load{load_of(job)},
-      spill_folder{prepare_spill_folder(job, use)},
+      scratch{job},
       control{job.database},
-      duck{memory_for(job), spill_folder},
+      duck{memory_for(job), scratch.folder() / "duckdb"},
       lake{duck, control, use} {}
 
 std::vector<const Entity*> Workshop::entities() const {
@@ -60,15 +65,21 @@ std::vector<const Entity*> Workshop::entities() const {
   return wanted;
 }
 
-std::unique_ptr<Source> Workshop::open_source() const {
+std::unique_ptr<Source> Workshop::open_source(const Entity& entity) {
   const Connection& connection = load.landing()->connection;
-  return worker::open_source(connection, source_address(connection));
+  if (!entity.files) return worker::open_source(connection, source_address(connection));
+  return std::make_unique<FileSource>(duck, find_files(source_address(connection), *entity.files).ready,
+                                      scratch.folder() / "files");
 }
 
-std::optional<LakeTable> Workshop::find_table(const Entity& entity) {
-  const std::vector<CatalogTable> found = lake.exists()
-                                              ? list_tables(control.get(), entity.lake_schema, entity.name)
-                                              : std::vector<CatalogTable>{};
+fs::path Workshop::spool() const {
+  return is_on_s3(lake.data_path()) ? scratch.folder() / "spool"
+                                    : lake.data_path() / ".spool" / load.name.text();
+}
+
+std::optional<LakeTable> Workshop::find_table(const std::string& schema, const std::string& name) {
+  const std::vector<CatalogTable> found =
+      lake.exists() ? list_tables(control.get(), schema, name) : std::vector<CatalogTable>{};
   if (found.empty()) return std::nullopt;
   return LakeTable{found.front(), duck.describe(lake_table_name(found.front().schema, found.front().name))};
 }
@@ -76,7 +87,8 @@ std::optional<LakeTable> Workshop::find_table(const Entity& entity) {
 std::string source_address(const Connection& connection) {
   std::string address = environment_variable(source_variable).value_or("");
   if (address.empty()) throw bad_configuration("the address of its source is empty");
-  if (connection.type != Connection::Type::sqlite) hide(address);
+  if (connection.type != Connection::Type::sqlite && connection.type != Connection::Type::files)
+    hide(address);
   return address;
 }
 

@@ -10,17 +10,40 @@
 
 namespace freshet::worker {
 
+Load load_of(const Job& job);
+
+// A folder in the state folder, for as long as the task lasts.
+class Scratch {
+ public:
+  explicit Scratch(const Job& job);
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+
+ private:
+  fs::path folder_;
+};
+
 struct Workshop {
   Workshop(const Job& its_job, Lake::Use use);
 
   // Those that the job asks for.
   [[nodiscard]] std::vector<const Entity*> entities() const;
-  [[nodiscard]] std::unique_ptr<Source> open_source() const;
-  [[nodiscard]] std::optional<LakeTable> find_table(const Entity& entity);
+  [[nodiscard]] std::unique_ptr<Source> open_source(const Entity& entity);
+  [[nodiscard]] std::optional<LakeTable> find_table(const std::string& schema, const std::string& name);
+  [[nodiscard]] std::optional<LakeTable> find_table(const Entity& entity) {
+    return find_table(entity.lake_schema, entity.name);
+  }
+
+  // For batches that are read and not yet landed. Where it can be, it is in the lake, so that one can be
+  // moved into its table.
+  [[nodiscard]] fs::path spool() const;
 
   const Job& job;
   Load load;  // With no work, for a task that has no load file.
-  fs::path spill_folder;
+  Scratch scratch;
   Control control;
   Duck duck;
   Lake lake;

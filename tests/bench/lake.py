@@ -1,4 +1,4 @@
-"""Lands the same rows with freshet, plain DuckDB and dlt. docs/performance.md has the method and the figures."""
+"""Lands the same rows with freshet, plain DuckDB and dlt. docs/performance.md has the method."""
 
 import ctypes
 import os
@@ -41,8 +41,8 @@ class Shop:
     def __init__(self, server, rows):
         self.server, self.rows, self.database = server, rows, server.new_database()
         self.address = url(server.port, self.database)
-        self.sql("""create table orders (id bigint, customer int, amount numeric(12, 2), status text, note text,
-                                         day date, updated_at timestamptz)""")
+        self.sql("""create table orders (id bigint, customer int, amount numeric(12, 2), status text,
+                                         note text, day date, updated_at timestamptz)""")
         self.sql(insert_orders(1, rows, "timestamptz '2025-01-01Z' + n * interval '0.1 second'"))
         self.sql("alter table orders add primary key (id); create index on orders (updated_at)")
         self.settle()
@@ -75,7 +75,9 @@ class Loader:
         if name == "freshet":
             self.site = Site(self.folder, self.catalog)
             self.environment = self.site.environment = self.site.environment | {"SHOP": shop.address}
-            self.land({"name": "first", "query": "select 1 as n"})  # No tool's time includes making the catalog.
+            self.land(
+                {"name": "first", "query": "select 1 as n"}
+            )  # No tool's time includes making the catalog.
             self.configure({"name": "orders"})
         else:
             with stock_duckdb() as duck:
@@ -114,7 +116,9 @@ class Loader:
     def check(self):
         schema = {"freshet": "staging_shop", "DuckDB": "main", "dlt": "shop"}[self.name]
         with stock_duckdb() as duck:
-            landed = duck.execute(self.attach("read_only")).sql(DIGEST.format(f"lake.{schema}.orders")).fetchall()
+            landed = (
+                duck.execute(self.attach("read_only")).sql(DIGEST.format(f"lake.{schema}.orders")).fetchall()
+            )
         assert landed == self.shop.sql(DIGEST.format("orders")), self.name
 
 
@@ -134,7 +138,10 @@ def measure(server, rows, tools, repeats):
                 samples[task, loader.name].append(loader.run(task))
     finally:
         shutil.rmtree(folder)
-    return {key: [statistics.median(values) for values in zip(*runs, strict=True)] for key, runs in samples.items()}
+    return {
+        key: [statistics.median(values) for values in zip(*runs, strict=True)]
+        for key, runs in samples.items()
+    }
 
 
 def report(title, figures, targets):

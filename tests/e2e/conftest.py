@@ -8,7 +8,7 @@ from harness.site import Site
 
 @pytest.fixture(scope="session")
 def postgres():
-    server = Postgres()
+    server = Postgres("--fsync=off", "--wal_level=logical", "--max_replication_slots=100")
     yield server
     server.destroy()
 

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from jsonschema import Draft7Validator
 
-from harness.docs import page
+from harness.docs import LAKE_PAGES, page
 from harness.site import BINARY, REPOSITORY
 
 SCHEMAS = {
@@ -34,12 +34,26 @@ SCHEDULER = {
     "defaults": {"freshness": {}},
     "loads": [{"domain": "A", "source": s["type"], "schedule": s} for s in SCHEDULES],
 }
-ENTITY = {"name": "t", "write": "merge", "primary_key": "id", "deletes": {"flag": "x"}, "columns": {"c": {}}}
+ENTITY = {
+    "name": "t",
+    "path": "*",
+    "write": "merge",
+    "primary_key": "id",
+    "deletes": {"flag": "x"},
+    "columns": {"c": {}},
+}
+# Each with the way to the part of it that is to be tried.
 FILES = [
-    ("scheduler", SCHEDULER),
-    ("load", {"command": "ls"}),
-    ("load", {"connection": {"type": "odbc", "dsn": "DSN=erp"}, "entities": [ENTITY]}),
-    ("load", {"connection": {"type": "sqlite", "path": "a.db"}, "entities": [{"name": "t"}]}),
+    ("scheduler", SCHEDULER, ()),
+    ("load", {"command": "ls"}, ()),
+    ("load", {"maintenance": {}}, ("maintenance",)),
+    (
+        "load",
+        {"connection": {"type": "odbc", "dsn": "DSN=erp"}, "entities": [{"name": "t"}]},
+        ("connection",),
+    ),
+    ("load", {"connection": {"type": "files", "path": "in"}, "entities": [ENTITY]}, ("connection",)),
+    ("load", {"connection": {"type": "files", "path": "in"}, "entities": [ENTITY]}, ("entities",)),
 ]
 
 
@@ -79,8 +93,9 @@ def mappings(value, schema, path=()):
 
 PLACES = [
     pytest.param(kind, file, path, keys, id="/".join(map(str, (kind, *path))))
-    for kind, file in FILES
+    for kind, file, part in FILES
     for path, keys in mappings(file, {"$ref": f"#/definitions/{kind}"})
+    if path[: len(part)] == part
 ]
 
 
@@ -120,7 +135,9 @@ def test_the_schema_has_the_parsers_keys_and_ranges(private_site, kind, file, pa
 def test_the_schemas_take_the_projects_own_files():
     paths = [*REPOSITORY.glob("config/*.yml"), *REPOSITORY.glob("tests/e2e/fixtures/*.yml")]
     files = [(path.name, path.read_text()) for path in paths]
-    files += re.findall(r"```yaml\n# (\S+\.yml)\n(.*?)```", page("configuration.md") + page("lake.md"), re.DOTALL)
+    files += re.findall(
+        r"```yaml\n# (\S+\.yml)\n(.*?)```", "".join(map(page, ["configuration.md", *LAKE_PAGES])), re.DOTALL
+    )
     for name, text in files:
         # Editors read YAML 1.2, which has no dates.
         document = json.loads(json.dumps(yaml.safe_load(text), default=str))

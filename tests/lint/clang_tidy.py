@@ -36,7 +36,9 @@ def passes(entry: dict[str, str], build: str, version: str) -> bool:
     record = PASSED / hashlib.sha256(fingerprint.encode()).hexdigest()
     if record.exists():
         return True
-    result = subprocess.run([PROGRAM, "--quiet", f"--config-file={SETTINGS}", "-p", build, source], capture_output=True, text=True)
+    result = subprocess.run(
+        [PROGRAM, "--quiet", f"--config-file={SETTINGS}", "-p", build, source], capture_output=True, text=True
+    )
     if result.returncode == 0:
         record.touch()
     else:

@@ -56,7 +56,7 @@ Changes plan_append(const Extract& extract, const std::map<std::string, RunId>& 
       rows = except_all_by(places, rows, stored);
     }
   }
-  const std::int64_t count = extract.duck.execute("create or replace temp table fresh as from " + rows);
+  const std::int64_t count = extract.duck.hold("fresh", "from " + rows);
   return {.rows = {.inserted = count}, .to_insert = count > 0 ? "fresh" : ""};
 }
 

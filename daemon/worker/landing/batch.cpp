@@ -44,8 +44,9 @@ std::string to_sql(const Filter& filter, const std::vector<Column>& columns) {
   return "(" +
          each(filter, " or ",
               [&columns](const Condition& condition) {
-                const auto& [place, from, before, equals, also_null] = condition;
+                const auto& [place, from, before, equals, also_null, one_of] = condition;
                 const Column& column = columns.at(place);
+                if (one_of) return is_one_of(at(place), *one_of);
                 if (equals) return fmt::format("{} = {}", at(place), literal(*equals));
                 if (!from)
                   return at(place) + " is null" + each(also_null, "", [](std::size_t other) {
@@ -77,19 +78,18 @@ Batch Reader::into_table(const std::string& name, const std::vector<Column>& col
     std::string list;
     for (std::size_t place = 0; place < columns.size(); ++place)
       list += fmt::format("{} as {}, ", value_of(reading, columns, place), at(place));
-    batch.rows = duck_.execute(
-        fmt::format("create or replace temp table {} as from (select {} from {} as source) where {}", name,
-                    list, reading.relation, to_sql(filter, columns)));
+    batch.rows = duck_.hold(name, fmt::format("from (select {} from {} as source) where {}", list,
+                                              reading.relation, to_sql(filter, columns)));
   });
   return batch;
 }
 
-Batch Reader::into_files(const fs::path& stem, const std::vector<Column>& columns,
+Batch Reader::into_files(const fs::path& stem, const std::vector<Column>& columns, const Filter& filter,
                          const std::string& metadata) {
   const Progress progress{entity_.name, stem.parent_path(), watched_};
   Batch batch;
   std::mutex mutex;
-  source_.read(duck_, {entity_, columns, {}, true}, [&](const Reading& reading) {
+  source_.read(duck_, {entity_, columns, filter, true}, [&](const Reading& reading) {
     std::string named;
     for (std::size_t place = 0; place < columns.size(); ++place)
       named += fmt::format("{} as {}, ", value_of(reading, columns, place), identifier(columns[place].name));

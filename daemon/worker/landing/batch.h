@@ -36,7 +36,8 @@ class Reader {
 
   Batch into_table(const std::string& name, const std::vector<Column>& columns, const Filter& filter);
   // They are named after `stem`.
-  Batch into_files(const fs::path& stem, const std::vector<Column>& columns, const std::string& metadata);
+  Batch into_files(const fs::path& stem, const std::vector<Column>& columns, const Filter& filter,
+                   const std::string& metadata);
 
  private:
   Duck& duck_;

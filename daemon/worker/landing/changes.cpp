@@ -23,6 +23,19 @@ Changes Extract::insert_all() const {
           .is_whole_batch = true};
 }
 
+// Where each run brings all rows in a file with a new name, that alone changes none.
+Places Extract::compared() const {
+  Places places = shape.all();
+  if (entity.files && entity.extract == Entity::Extract::full)
+    std::erase(places, shape.place_of(file_column, "file"));
+  return places;
+}
+
+std::string version_order(const Entity& entity, const Shape& shape, const std::optional<Cursor>& cursor) {
+  if (cursor) return cursor->order();
+  return entity.files ? at(shape.place_of(file_column, "file")) : "";
+}
+
 std::string same(const Places& places, std::string_view a, std::string_view b, std::string_view equals) {
   return each(places, " and ",
               [&](std::size_t place) { return fmt::format("{} {} {}", at(place, a), equals, at(place, b)); });

@@ -21,11 +21,11 @@ struct Changes {
 // All that the ways of writing look at.
 struct Extract {
   Duck& duck;
-  Reader& reader;
+  Reader* reader = nullptr;  // For what must be read besides the batch.
   const Entity& entity;
   const Shape& shape;
-  const Cursor* cursor;  // Null where the entity has none.
-  Filter filter;         // By which the batch was read.
+  std::string order;  // As `version_order` gives it.
+  Filter filter;      // By which the batch was read.
   Batch batch;
   bool is_backfill = false;
   Instant now;
@@ -36,13 +36,23 @@ struct Extract {
   void refuse_if_empty(std::int64_t rows_found, const std::string& what) const;
 
   [[nodiscard]] Changes insert_all() const;
+
+  // The columns by which two rows of one key differ.
+  [[nodiscard]] Places compared() const;
 };
+
+// Of several versions of a key, the one with the greatest of this is the latest. Empty where nothing tells.
+std::string version_order(const Entity& entity, const Shape& shape, const std::optional<Cursor>& cursor);
 
 Changes plan_replace(const Extract& extract);
 Changes plan_replace_partition(const Extract& extract);
+// Each file that was read replaces its own rows.
+Changes plan_replace_files(const Extract& extract);
 // `added` is as `read_added_columns` gives it.
 Changes plan_append(const Extract& extract, const std::map<std::string, RunId>& added);
 Changes plan_merge(const Extract& extract);
+// `latest` is as `latest_rows` would give it. If the source was `emptied`, every other row leaves.
+Changes plan_merge_of(const Extract& extract, const std::string& latest, bool emptied);
 
 // One row for each key, with `gone` where it is flagged as deleted. Throws if a key is NULL, or has no latest
 // row.

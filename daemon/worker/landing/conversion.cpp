@@ -61,18 +61,26 @@ std::string converted(const std::string& value, const std::string& from, const s
     // Postgres's last years lie past DuckDB's, and arrive as a time before Postgres's first.
     exact = fmt::format("({0} >= '4714-11-24 (BC)'::{1} or isinf({0}))", value, from);
     if (from != to) exact += fmt::format(" and try_cast({} as {}) = {}", cast, from, value);
-  } else if (from == to || widened(to, from) == to) {
+  } else if (from == to || widened(to, from) == to || (to == "VARCHAR" && from != "BLOB")) {
     return from == to ? value : fmt::format("{}::{}", value, to);
   } else {
     exact = from == "VARCHAR" ? fmt::format("{} is not null and {}", cast, text_is_exactly(value, to))
                               : fmt::format("try_cast({} as {}) = {}", cast, from, value);
   }
-  const std::string message =
-      fmt::format("{} || left({}::varchar, 80) || {}", literal("the column " + column + " holds '"), value,
-                  literal("', which " + to +
-                          " cannot hold exactly; give it another type: under columns:, such as VARCHAR"));
   return fmt::format("case when {} is null or ({}) then {} else {} end", value, exact, cast,
-                     refusal(message));
+                     unfit_value(value, to, column));
+}
+
+std::string unfit_value(const std::string& value, const std::string& type, const std::string& column) {
+  return refusal(
+      fmt::format("{} || left({}::varchar, 80) || {}", literal("the column " + column + " holds '"), value,
+                  literal("', which " + type +
+                          " cannot hold exactly; give it another type: under columns:, such as VARCHAR")));
+}
+
+std::string holding_both(const std::string& a, const std::string& b) {
+  if (a.empty() || b.empty()) return a + b;
+  return widened(a, b).value_or(is_number_type(a) && is_number_type(b) ? "DOUBLE" : "VARCHAR");
 }
 
 std::optional<std::string> widened(const std::string& lake, const std::string& source) {

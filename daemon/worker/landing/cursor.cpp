@@ -48,7 +48,8 @@ Cursor::Cursor(const Entity& entity, const Shape& shape, Source& source)
     throw bad_configuration(
         fmt::format("its cursor {} is a number, so lookback_minutes cannot apply", entity.cursor.front()));
   if (is_time_) source_clock_ = source.now(zoned_);
-  if (kind == Kind::local_time && columns_[places_.front()].type != "DATE" && entity.lookback < 1h) {
+  if (kind == Kind::local_time && columns_[places_.front()].type != "DATE" && entity.lookback < 1h &&
+      entity.extract == Entity::Extract::incremental && !entity.files) {
     say(
         fmt::format("{}: warning: the cursor {} has no time zone; unless it is UTC, give lookback_minutes: "
                     "60 or more, or rows are missed when the clock goes back",

@@ -6,6 +6,7 @@
 
 #include "contract/spelling.h"
 #include "worker/lake.h"
+#include "worker/landing/conversion.h"
 #include "worker/sql_text.h"
 
 namespace freshet::worker {
@@ -39,7 +40,8 @@ std::optional<std::string> widen_table(const Shape& shape) {
   std::string added;
   for (const auto& [column, before, after] : shape.changes) {
     if (before.empty()) added += fmt::format(", null::{} as {}", after, identifier(column));
-    if (!before.empty()) widened.push_back(fmt::format("{0}::{1} as {0}", identifier(column), after));
+    if (!before.empty())
+      widened.push_back(converted(identifier(column), before, after, column) + " as " + identifier(column));
   }
   if (widened.empty()) return std::nullopt;
   return fmt::format("create or replace table {0} as select * replace ({1}){2} from {0}",

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include "worker/cdc/capture.h"
 #include "worker/failure.h"
-#include "worker/landing/entity_landing.h"
+#include "worker/landing/intake.h"
 #include "worker/output.h"
+#include "worker/sql_text.h"
 #include "worker/tasks.h"
 
 namespace freshet::worker {
@@ -49,49 +51,77 @@ LandingRecord settle(Workshop& workshop, const Entity& entity, const std::string
   return {.status = "failed", .problem = problem};
 }
 
+// Entities that land in one commit.
+using Group = std::vector<const Entity*>;
+
+// Those that capture changes share a slot, so all of them land if any is wanted.
+std::vector<Group> in_groups(const Workshop& workshop) {
+  std::vector<Group> groups;
+  Group captured;
+  for (const Entity* entity : workshop.entities()) {
+    if (entity->extract != Entity::Extract::cdc) {
+      groups.push_back({entity});
+    } else if (captured.empty()) {
+      groups.push_back(captured = captured_entities(*workshop.load.landing()));
+    }
+  }
+  return groups;
+}
+
+void land_group(Workshop& workshop, const Group& group, States& states) {
+  const Entity& first = *group.front();
+  std::optional<Capture> capture;
+  std::vector<Delivery> deliveries;
+  if (first.extract == Entity::Extract::cdc) {
+    deliveries = capture.emplace(workshop).take_in(states);
+  } else {
+    deliveries.push_back((first.files ? take_in_files : take_in_table)(workshop, first, states[first.name]));
+  }
+  if (workshop.job.lake.dry_run) {
+    for (const Delivery& delivery : deliveries)
+      say(fmt::format("{}: would have {}", delivery.entity.name, describe(delivery.preview())));
+    return;
+  }
+  deliver(workshop, deliveries);
+  if (capture) capture->confirm();
+}
+
+// Returns whether it has landed.
+bool report(Workshop& workshop, const Group& group, const std::string& problem, Duration taken) {
+  const bool dry_run = workshop.job.lake.dry_run;
+  if (!problem.empty())
+    say(fmt::format("{}: {}: {}", each(group, ", ", std::mem_fn(&Entity::name)),
+                    dry_run ? "would fail" : "error", problem));
+  if (dry_run) return problem.empty();
+  bool landed = true;
+  for (const Entity* entity : group) {
+    const LandingRecord landing = settle(workshop, *entity, problem);
+    landed = landed && landing.status != "failed";
+    if (landing.status != "failed")
+      say(fmt::format("{}: {}{} ({})", entity->name, problem.empty() ? "" : "it has landed all the same: ",
+                      describe(landing), format_duration(taken)));
+  }
+  return landed;
+}
+
 }  // namespace
 
 int land(const Job& job) {
-  Workshop workshop{job, Lake::Use::write};
-  if (!job.lake.arguments.empty()) mark_partial(workshop.control.get(), job.run);
-  std::map<std::string, EntityState> states =
-      read_entity_states(workshop.control.get(), job.load, job.run.id);
+  Workshop workshop{job, job.lake.dry_run ? Lake::Use::read : Lake::Use::write};
+  if (!job.lake.dry_run && !job.lake.arguments.empty()) mark_partial(workshop.control.get(), job.run);
+  States states = read_entity_states(workshop.control.get(), job.load, job.run.id);
   Tally tally;
-  for (const Entity* entity : workshop.entities()) {
+  for (const Group& group : in_groups(workshop)) {
     const BootClock::time_point began = BootClock::now();
-    const EntityState& state = states[entity->name];
-    if (state.landed_in_earlier_try) record_kept(workshop.control.get(), job.run, *entity);
-    const std::string problem = state.landed_in_earlier_try ? "" : tally.attempt([&] {
-      EntityLanding{workshop, *entity, state}.write();
-    });
-    fs::remove_all(spool_of(workshop));
-    if (!problem.empty()) say(fmt::format("{}: error: {}", entity->name, problem));
-
-    const LandingRecord landing = settle(workshop, *entity, problem);
-    if (landing.status == "failed") {
-      tally.count_the_failure();
-    } else {
-      say(fmt::format("{}: {}{} ({})", entity->name, problem.empty() ? "" : "it has landed all the same: ",
-                      describe(landing), format_duration(BootClock::now() - began)));
-    }
+    const bool is_kept =
+        group.front()->extract != Entity::Extract::cdc && states[group.front()->name].landed_in_earlier_try;
+    if (is_kept) record_kept(workshop.control.get(), job.run, *group.front());
+    const std::string problem = is_kept ? "" : tally.attempt([&] { land_group(workshop, group, states); });
+    workshop.duck.drop_held();
+    if (!job.lake.dry_run) fs::remove_all(workshop.spool());
+    if (!report(workshop, group, problem, BootClock::now() - began)) tally.count_the_failure();
   }
-  return tally.exit_code();
-}
-
-int rehearse(const Job& job) {
-  Workshop workshop{job, Lake::Use::read};
-  std::map<std::string, EntityState> states =
-      read_entity_states(workshop.control.get(), job.load, std::nullopt);
-  Tally tally;
-  for (const Entity* entity : workshop.entities()) {
-    const std::string problem = tally.attempt([&] {
-      say(fmt::format("{}: would have {}", entity->name,
-                      describe(EntityLanding{workshop, *entity, states[entity->name]}.preview())));
-    });
-    if (problem.empty()) continue;
-    say(fmt::format("{}: would fail: {}", entity->name, problem));
-    tally.count_the_failure();
-  }
+  if (!job.lake.dry_run) return tally.exit_code();
   say("a dry run: nothing was written");
   return tally.exit_code() == 0 ? 0 : 1;
 }

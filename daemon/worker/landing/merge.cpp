@@ -46,13 +46,14 @@ std::optional<Cells> find_bad_key(const Extract& extract, const Places& key, con
 
 class Merge {
  public:
-  explicit Merge(const Extract& extract)
+  Merge(const Extract& extract, std::string latest)
       : extract_{extract},
         entity_{extract.entity},
         duck_{extract.duck},
         key_{extract.shape.places_of(entity_.primary_key, "primary_key")},
         stored_{extract.shape.stored()},
-        latest_{latest_rows(extract)} {}
+        latest_{std::move(latest)},
+        fresh_{fmt::format("fresh_{}", ++merges)} {}
 
   Changes plan() {
     if (extract_.table_is_empty() && duck_.count(latest_ + " where not gone") == extract_.batch.rows) {
@@ -61,43 +62,54 @@ class Merge {
         all.to_insert = fmt::format("(select *, null::timestamptz as _deleted_at from {})", all.to_insert);
       return all;
     }
-    if (find_changed() + find_absent() == 0) return {};
+    const std::int64_t changed = find_changed();
+    return changed + find_absent() == 0 ? Changes{} : to_changes();
+  }
 
+  Changes plan_of_log(bool emptied) {
+    const std::int64_t changed = find_changed();
+    return changed + (emptied ? find_missing_from(latest_, "true") : 0) == 0 ? Changes{} : to_changes();
+  }
+
+ private:
+  // The entities of one commit each need a table of their own.
+  static inline int merges = 0;
+
+  Changes to_changes() {
     const Cells counts = duck_
                              .query(R"(
         select count(*) filter (not existed), count(*) filter (existed and (was_gone or not gone)),
                count(*) filter (existed and gone and not was_gone)
-        from fresh)")
+        from )" + fresh_)
                              .at(0);
     Changes changes{.rows = {.inserted = std::stoll(*counts[0]),
                              .updated = std::stoll(*counts[1]),
                              .deleted = std::stoll(*counts[2])}};
     if (changes.rows.updated + changes.rows.deleted > 0) {
-      changes.to_delete =
-          "using fresh where fresh.existed and " + each(key_, " and ", [this](std::size_t place) {
-            return fmt::format("t.{} = {}", identifier(extract_.shape.columns[place].name),
-                               at(place, "fresh"));
-          });
+      changes.to_delete = "using " + fresh_ + " as fresh where fresh.existed and " +
+                          each(key_, " and ", [this](std::size_t place) {
+                            return fmt::format("t.{} = {}", identifier(extract_.shape.columns[place].name),
+                                               at(place, "fresh"));
+                          });
     }
     if (entity_.keep_deleted) {
       changes.to_insert = fmt::format(
-          "(select *, case when gone then coalesce(gone_at, {}::timestamptz) end as _deleted_at from fresh)",
-          literal(timestamp_text(extract_.now)));
+          "(select *, case when gone then coalesce(gone_at, {}::timestamptz) end as _deleted_at from {})",
+          literal(timestamp_text(extract_.now)), fresh_);
     } else if (changes.rows.inserted + changes.rows.updated > 0) {
-      changes.to_insert = "(from fresh where not gone)";
+      changes.to_insert = "(from " + fresh_ + " where not gone)";
     }
     return changes;
   }
 
- private:
   // Only a row that differs is written again.
   std::int64_t find_changed() {
     const Places all = extract_.shape.all();
-    // A backfill reads old versions, which must not replace later ones.
-    const bool ordered = extract_.is_backfill && extract_.cursor != nullptr && !extract_.filter.empty();
-    const std::string order = ordered ? extract_.cursor->order() : "0";
-    return duck_.execute(fmt::format(R"(
-        create or replace temp table fresh as
+    // A backfill, or an old file that has changed, brings versions that must not replace later ones.
+    const bool ordered =
+        (extract_.is_backfill || entity_.files) && !extract_.order.empty() && !extract_.filter.empty();
+    const std::string order = ordered ? extract_.order : "0";
+    return duck_.hold(fresh_, fmt::format(R"(
         select {0}, b.gone, s._load_id is not null as existed, {5} and s._deleted_at is not null as was_gone, s._deleted_at as gone_at
         from (select *, {6} as place from {1}) as b
         left join (select *, {6} as place from {2} semi join {1} using ({3})) as s on {4}
@@ -105,36 +117,48 @@ class Merge {
                    when s.place > b.place then false
                    when b.gone and not {5} then true
                    else b.gone <> (s._deleted_at is not null) or not ({7}) end)",
-                                     list_of(all, "b"), latest_, stored_, list_of(key_), same(key_, "b", "s"),
-                                     entity_.keep_deleted, order,
-                                     same(all, "b", "s", "is not distinct from")));
+                                          list_of(all, "b"), latest_, stored_, list_of(key_),
+                                          same(key_, "b", "s"), entity_.keep_deleted, order,
+                                          same(extract_.compared(), "b", "s", "is not distinct from")));
   }
 
   std::int64_t find_absent() {
-    const bool is_full = entity_.extract == Entity::Extract::full && entity_.deletes.by != Deletes::By::never;
+    const bool is_full =
+        entity_.extract != Entity::Extract::incremental && entity_.deletes.by != Deletes::By::never;
     const bool scans =
         entity_.deletes.by == Deletes::By::scan && !(extract_.is_backfill && !extract_.filter.empty());
-    if (extract_.table_is_empty() || (!is_full && !scans)) return 0;
+    if (extract_.table_is_empty()) return 0;
+    if (entity_.files && !extract_.filter.empty() && !scans)
+      return find_missing_from(latest_, to_sql(extract_.filter, extract_.shape.columns));
+    if (!is_full && !scans) return 0;
 
     std::string keys = latest_;
     if (extract_.filter.empty()) {
-      extract_.refuse_if_empty(extract_.batch.rows, "a read of all its rows");
+      // A log that was being read would have emptied the table too.
+      if (entity_.extract != Entity::Extract::cdc)
+        extract_.refuse_if_empty(extract_.batch.rows, "a read of all its rows");
     } else {
       std::vector<Column> columns;
       for (const std::size_t place : key_) columns.push_back(extract_.shape.columns[place]);
-      const Batch scanned = extract_.reader.into_table("scanned", columns, {});
+      const Batch scanned = extract_.reader->into_table("scanned", columns, {});
       extract_.refuse_if_empty(scanned.rows, "the scan of its keys");
       // A key that is in the batch is dealt with already, even if it has gone since.
       keys = fmt::format("(select {} from {} union all from scanned)", list_of(key_), latest_);
     }
+    return find_missing_from(keys, "true");
+  }
+
+  // Of the stored rows that meet `condition`.
+  std::int64_t find_missing_from(const std::string& keys, const std::string& condition) {
     // A row that leaves the table needs only its key.
     const Places kept = entity_.keep_deleted ? extract_.shape.all() : key_;
     return duck_.execute(fmt::format(R"(
-        insert into fresh by name
+        insert into {} by name
         select {}, true as gone, true as existed, false as was_gone
-        from {} anti join {} using ({})
+        from (from {} where {}) anti join {} using ({})
         where _deleted_at is null or not {})",
-                                     list_of(kept), stored_, keys, list_of(key_), entity_.keep_deleted));
+                                     fresh_, list_of(kept), stored_, condition, keys, list_of(key_),
+                                     entity_.keep_deleted));
   }
 
   const Extract& extract_;
@@ -143,6 +167,7 @@ class Merge {
   Places key_;
   std::string stored_;
   std::string latest_;
+  std::string fresh_;
 };
 
 }  // namespace
@@ -151,11 +176,10 @@ std::string latest_rows(const Extract& extract) {
   const Places key = extract.shape.places_of(extract.entity.primary_key, "primary_key");
   std::string rows = extract.batch.relation;
   auto bad = find_bad_key(extract, key, rows);
-  if (bad && (*bad)[1] == "false" && extract.cursor != nullptr) {
-    extract.duck.execute(
-        fmt::format("create or replace temp table latest as select distinct * from {} qualify rank() over "
-                    "(partition by {} order by {} desc nulls last) = 1",
-                    rows, list_of(key), extract.cursor->order()));
+  if (bad && (*bad)[1] == "false" && !extract.order.empty()) {
+    extract.duck.hold("latest", fmt::format("select distinct * from {} qualify rank() over "
+                                            "(partition by {} order by {} desc nulls last) = 1",
+                                            rows, list_of(key), extract.order));
     bad = find_bad_key(extract, key, rows = "latest");
   }
   if (!bad) return fmt::format("(select *, {} as gone from {})", is_flagged(extract), rows);
@@ -164,9 +188,16 @@ std::string latest_rows(const Extract& extract) {
     throw bad_data(
         fmt::format("its primary_key is NULL in {}, as in {}", count_of(std::stoull(*count), "row"), *shown));
   throw bad_data(fmt::format("its primary_key is not unique: {} rows have {}{}", *count, *shown,
-                             extract.cursor != nullptr ? ", with the same cursor and different values" : ""));
+                             extract.order.empty() ? ""
+                             : extract.entity.cursor.empty()
+                                 ? ", in one file"
+                                 : ", with the same cursor and different values"));
 }
 
-Changes plan_merge(const Extract& extract) { return Merge{extract}.plan(); }
+Changes plan_merge(const Extract& extract) { return Merge{extract, latest_rows(extract)}.plan(); }
+
+Changes plan_merge_of(const Extract& extract, const std::string& latest, bool emptied) {
+  return Merge{extract, latest}.plan_of_log(emptied);
+}
 
 }  // namespace freshet::worker

@@ -22,10 +22,10 @@ bool hold_the_same_rows(Duck& duck, const std::string& columns, const std::strin
 
 class Partitions {
  public:
-  explicit Partitions(const Extract& extract)
+  Partitions(const Extract& extract, const std::string& column)
       : extract_{extract},
         duck_{extract.duck},
-        place_{extract.shape.place_of(extract.entity.partition_by, "partition_by")},
+        place_{extract.shape.place_of(column, "partition_by")},
         column_{extract.shape.columns[place_]},
         key_{key_of(at(place_))},
         columns_{list_of(extract.shape.all())},
@@ -46,10 +46,17 @@ class Partitions {
         fmt::format("select {} from touched limit {}",
                     is_time_type(column_.type) ? "p - date '1970-01-01'" : "p", most_partitions_named + 1));
     if (touched.empty()) return {};
-    const Batch whole = extract_.reader.into_table("whole", extract_.shape.columns, filter_for(touched));
+    const Batch whole = extract_.reader->into_table("whole", extract_.shape.columns, filter_for(touched));
     Changes changes = replace(within(whole.relation, "touched"), within(stored_, "touched"));
     changes.rows.read = whole.rows;
     return changes;
+  }
+
+  Changes plan_of_files() {
+    const std::string stored =
+        fmt::format("(from {} where {})", stored_, to_sql(extract_.filter, extract_.shape.columns));
+    return extract_.table_is_empty() || duck_.count(stored) == 0 ? extract_.insert_all()
+                                                                 : replace(extract_.batch.relation, stored);
   }
 
  private:
@@ -68,7 +75,7 @@ class Partitions {
     std::string left;
     if (extract_.entity.primary_key.empty()) {
       // With no key to follow a row by, a partition that it has left shows by its count.
-      const Batch all = extract_.reader.into_table("counted", {column_}, {});
+      const Batch all = extract_.reader->into_table("counted", {column_}, {});
       extract_.refuse_if_empty(all.rows, "a count of its partitions");
       left = fmt::format(
           "select p from (select {} as p, count(*) from {} group by 1 except select {}, count(*) from {} "
@@ -80,10 +87,10 @@ class Partitions {
           fmt::format("select {0} from {1} as s join {2} as b on {3} where {0} is distinct from {4}",
                       key_of(at(place_, "s")), stored_, batch, same(key, "s", "b"), key_of(at(place_, "b")));
     }
-    duck_.execute(
-        fmt::format("create or replace temp table touched as select {} as p from (from {} except all select "
-                    "{} from {} where {}) union ({})",
-                    key_, batch, columns_, stored_, to_sql(extract_.filter, extract_.shape.columns), left));
+    duck_.hold("touched", fmt::format("select {} as p from (from {} except all select "
+                                      "{} from {} where {}) union ({})",
+                                      key_, batch, columns_, stored_,
+                                      to_sql(extract_.filter, extract_.shape.columns), left));
   }
 
   [[nodiscard]] Filter filter_for(const std::vector<Cells>& partitions) const {
@@ -123,12 +130,11 @@ class Partitions {
 
   // Only the partitions in which the two differ.
   Changes replace(const std::string& rows, const std::string& stored) {
-    duck_.execute(fmt::format(R"(
-        create or replace temp table changed as
+    duck_.hold("changed", fmt::format(R"(
         select distinct {0} as p
         from (select {1}, 1 as side from {2} union all select {1}, -1 from {3})
         group by {1} having sum(side) <> 0)",
-                              key_, columns_, rows, stored));
+                                      key_, columns_, rows, stored));
     Changes changes{.rows = {.inserted = duck_.count(within(rows, "changed")),
                              .deleted = duck_.count(within(stored, "changed"))}};
     if (changes.rows.inserted > 0) changes.to_insert = within(rows, "changed");
@@ -161,6 +167,12 @@ Changes plan_replace(const Extract& extract) {
              : changes;
 }
 
-Changes plan_replace_partition(const Extract& extract) { return Partitions{extract}.plan(); }
+Changes plan_replace_partition(const Extract& extract) {
+  return Partitions{extract, extract.entity.partition_by}.plan();
+}
+
+Changes plan_replace_files(const Extract& extract) {
+  return Partitions{extract, file_column}.plan_of_files();
+}
 
 }  // namespace freshet::worker

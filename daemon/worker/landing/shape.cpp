@@ -72,10 +72,14 @@ class Planner {
   void add(SourceColumn source) {
     const std::string& asked = entity_.options_of(source.name).type;
     Column column{source, source.name, asked.empty() ? source.type : asked};
+    if (column.type.empty()) column.type = "VARCHAR";
     const NamedType* known = shape_.table ? shape_.table->find(source.name) : nullptr;
     if (known != nullptr) {
       column.name = known->name;
-      column.type = source.is_guessed && asked.empty() ? known->type : reconcile(*known, column.type);
+      if (source.is_inferred && asked.empty()) column.type = holding_both(known->type, source.type);
+      const bool rewrites = (source.is_inferred && asked.empty()) || asked == "VARCHAR";
+      column.type =
+          source.is_guessed && asked.empty() ? known->type : reconcile(*known, column.type, rewrites);
     } else if (shape_.table && entity_.schema != Policy::evolve) {
       differences_.push_back(fmt::format("{} {} is new", column.name, column.type));
       return;
@@ -102,8 +106,8 @@ class Planner {
 
  private:
   // Returns the type that it lands as. Where that is not its own, each value is checked on the way.
-  std::string reconcile(const NamedType& known, const std::string& type) {
-    const auto wider = widened(known.type, type);
+  std::string reconcile(const NamedType& known, const std::string& type, bool holds_the_old) {
+    const auto wider = holds_the_old ? type : widened(known.type, type);
     if (entity_.schema == Policy::evolve && wider) {
       if (*wider != known.type) shape_.changes.push_back({known.name, known.type, *wider});
       return *wider;
@@ -112,8 +116,7 @@ class Planner {
     if (entity_.schema == Policy::evolve && known.type != "VARCHAR") {
       throw bad_data(
           fmt::format("the column {0} is {1} now, and {2} in the lake, which cannot be widened to it; give "
-                      "it type: {2} under columns: if its values allow, "
-                      "or land the entity under a new name",
+                      "it type: {2} under columns: if its values allow, or else type: VARCHAR",
                       known.name, type, known.type));
     }
     differences_.push_back(fmt::format("{} is {}, and was {}", known.name, type, known.type));

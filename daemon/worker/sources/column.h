@@ -23,6 +23,7 @@ struct SourceColumn {
   bool is_text = false;         // The source compares it as text, whatever it holds.
   bool is_long_number = false;  // It is VARCHAR only because no DECIMAL has room for it.
   bool is_guessed = false;      // The source has no type for it, so one that the lake has already is as good.
+  bool is_inferred = false;     // From values, so it may differ in each run. Empty if they are all NULL.
 };
 
 struct Column {
@@ -38,8 +39,9 @@ struct Condition {
   std::size_t column = 0;
   std::optional<Bound> from;
   std::optional<Instant> before;
-  std::optional<std::string> equals;  // With none of the three, the column is NULL.
+  std::optional<std::string> equals;  // With no bound or value at all, the column is NULL.
   std::vector<std::size_t> also_null;
+  std::optional<std::vector<std::string>> one_of;  // Only for choosing files.
 };
 
 // Rows that meet any of the conditions; all rows, if there are none.

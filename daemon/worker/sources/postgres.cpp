@@ -5,17 +5,13 @@
 #include <future>
 #include <map>
 
-#include "control/address.h"
 #include "worker/failure.h"
-#include "worker/output.h"
+#include "worker/sources/postgres_session.h"
 #include "worker/sources/source.h"
 #include "worker/sql_text.h"
 
 namespace freshet::worker {
 namespace {
-
-using Session = std::unique_ptr<PGconn, void (*)(PGconn*)>;
-using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 
 // Under this many pages, a second connection costs more than it gains.
 constexpr std::int64_t pages_for_one_connection = 2'000;
@@ -67,18 +63,11 @@ std::string guard(const SourceColumn& column, std::size_t place, const std::stri
 
 class Postgres final : public Source {
  public:
-  Postgres(const std::string& dsn, int max_connections) : max_connections_{max_connections} {
-    try {
-      conninfo_ = connection_string({.url = dsn}, 15s).text;
-    } catch (const std::invalid_argument&) {
-      throw bad_configuration(
-          "the dsn is not a Postgres address; write postgresql://user:password@host:5432/dbname, with "
-          "special characters percent-encoded");
-    }
-    hide(conninfo_);
-    hide(settings_in(conninfo_)["password"]);
-    connect();
-  }
+  Postgres(const std::string& dsn, int max_connections, std::string snapshot)
+      : conninfo_{postgres_conninfo(dsn)},
+        max_connections_{max_connections},
+        snapshot_{std::move(snapshot)},
+        session_{conninfo_} {}
 
   ~Postgres() override {
     if (attached_to_ != nullptr) duckdb_query(attached_to_->connection(), "detach source", nullptr);
@@ -88,9 +77,9 @@ class Postgres final : public Source {
     // Describing needs no right to any column, and runs nothing. In a transaction, a pooler keeps the two
     // together.
     query("begin read only");
-    check(Result{::PQprepare(session_.get(), "", ("select * from " + relation(entity)).c_str(), 0, nullptr),
-                 ::PQclear});
-    const Result shape = check(Result{::PQdescribePrepared(session_.get(), ""), ::PQclear});
+    session_->check(
+        ::PQprepare(session_->get(), "", ("select * from " + relation(entity)).c_str(), 0, nullptr));
+    const auto shape = session_->check(::PQdescribePrepared(session_->get(), ""));
     std::vector<SourceColumn> columns;
     for (int field = 0; field < ::PQnfields(shape.get()); ++field)
       columns.push_back(to_column(::PQfname(shape.get(), field), ::PQftype(shape.get(), field),
@@ -134,14 +123,14 @@ class Postgres final : public Source {
     attach(duck);
     try {
       DuckTransaction transaction{duck};
-      settle_in(duck, "");
+      settle_in(duck, snapshot_);
       const std::string snapshot = parts > 1 ? export_snapshot(duck) : "";
       std::vector<std::future<void>> others;
       for (int part = 1; part < parts; ++part) {
         // DuckDB would write the parts of a UNION ALL to a file one after the other.
         others.push_back(std::async(std::launch::async, [&, part, sibling = duck.sibling()] {
           const DuckTransaction its_own{*sibling};
-          settle_in(*sibling, "set transaction snapshot " + literal(snapshot) + "; ");
+          settle_in(*sibling, snapshot);
           read_part(*sibling, part);
         }));
       }
@@ -167,45 +156,14 @@ class Postgres final : public Source {
 
  private:
   [[nodiscard]] std::string text_literal(const std::string& text) const override {
-    std::string escaped;
-    for (const char c : text) escaped.append(c == '\\' ? 2 : 1, c);
-    return "E" + literal(escaped);
+    return postgres_literal(text);
   }
 
   [[nodiscard]] std::string time_literal(Instant instant, const SourceColumn& column) const override {
     return literal(timestamp_text(instant) + (column.type == zoned_type ? "+00" : ""));
   }
 
-  void connect() {
-    session_.reset(::PQconnectdb(conninfo_.c_str()));
-    if (::PQstatus(session_.get()) != CONNECTION_OK) throw Unreachable{::PQerrorMessage(session_.get())};
-  }
-
-  // SQLSTATE classes 42 and 3F are for a statement that is wrong, or not allowed.
-  Result check(Result result) {
-    if (const ExecStatusType status = ::PQresultStatus(result.get());
-        status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK)
-      return result;
-    const char* state = ::PQresultErrorField(result.get(), PG_DIAG_SQLSTATE);
-    if (state != nullptr &&
-        (std::string_view{state}.starts_with("42") || std::string_view{state}.starts_with("3F") ||
-         std::string_view{state}.starts_with("0A")))
-      throw bad_configuration(::PQresultErrorField(result.get(), PG_DIAG_MESSAGE_PRIMARY));
-    throw std::runtime_error{::PQerrorMessage(session_.get())};
-  }
-
-  std::vector<Cells> query(const std::string& sql) {
-    const Result result = check(Result{::PQexec(session_.get(), sql.c_str()), ::PQclear});
-    std::vector<Cells> rows(static_cast<std::size_t>(::PQntuples(result.get())));
-    for (int row = 0; Cells & cells : rows) {
-      for (int field = 0; field < ::PQnfields(result.get()); ++field)
-        cells.push_back(::PQgetisnull(result.get(), row, field) != 0
-                            ? std::nullopt
-                            : std::optional<std::string>{::PQgetvalue(result.get(), row, field)});
-      ++row;
-    }
-    return rows;
-  }
+  std::vector<Cells> query(const std::string& sql) { return session_->query(sql); }
 
   // Each part takes one connection, and ours is closed first: that is how max_connections is kept.
   void attach(Duck& duck) {
@@ -220,11 +178,9 @@ class Postgres final : public Source {
     }
   }
 
-  // One way to write values as text, whatever the server's defaults are.
-  static void settle_in(Duck& duck, const std::string& first) {
-    duck.execute(fmt::format("call postgres_execute('source', {})", literal(first + R"(
-        set local datestyle = iso; set local intervalstyle = postgres;
-        set local extra_float_digits = 3; set local bytea_output = hex)")));
+  static void settle_in(Duck& duck, const std::string& snapshot) {
+    const std::string first = snapshot.empty() ? "" : "set transaction snapshot " + literal(snapshot) + "; ";
+    duck.execute(fmt::format("call postgres_execute('source', {})", literal(first + postgres_text_settings)));
   }
 
   static std::string export_snapshot(Duck& duck) {
@@ -258,7 +214,8 @@ class Postgres final : public Source {
 
   std::string conninfo_;
   int max_connections_;
-  Session session_{nullptr, ::PQfinish};
+  std::string snapshot_;
+  std::optional<PostgresSession> session_;
   std::pair<Instant, Instant> now_;
   std::int64_t pages_ = 0;
   Duck* attached_to_ = nullptr;
@@ -266,8 +223,9 @@ class Postgres final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_postgres(const std::string& dsn, int max_connections) {
-  return std::make_unique<Postgres>(dsn, max_connections);
+std::unique_ptr<Source> open_postgres(const std::string& dsn, int max_connections,
+                                      const std::string& snapshot) {
+  return std::make_unique<Postgres>(dsn, max_connections, snapshot);
 }
 
 }  // namespace freshet::worker

@@ -69,7 +69,9 @@ class Source {
 // Throws Unreachable if it cannot connect.
 std::unique_ptr<Source> open_source(const Connection& connection, const std::string& address);
 
-std::unique_ptr<Source> open_postgres(const std::string& dsn, int max_connections);
+// It reads as of `snapshot`, if another session has exported one.
+std::unique_ptr<Source> open_postgres(const std::string& dsn, int max_connections,
+                                      const std::string& snapshot = "");
 std::unique_ptr<Source> open_mysql(const std::string& dsn);
 std::unique_ptr<Source> open_sqlite(const fs::path& path);
 std::unique_ptr<Source> open_odbc(const std::string& dsn);

@@ -14,8 +14,11 @@ if task == "full":
 else:
     (watermark,) = connection.execute("select max(updated_at)::varchar from lake.orders").fetchone()
     changed = f"select * from orders where updated_at > ''{watermark}''"
-    (count,) = connection.execute(f"create table batch as from postgres_query('source', '{changed}')").fetchone()
+    (count,) = connection.execute(
+        f"create table batch as from postgres_query('source', '{changed}')"
+    ).fetchone()
     if count:
         connection.execute(
-            "merge into lake.orders using batch using (id) when matched then update when not matched then insert"
+            "merge into lake.orders using batch using (id) "
+            "when matched then update when not matched then insert"
         )

@@ -4,6 +4,8 @@ import re
 
 from harness.site import REPOSITORY
 
+LAKE_PAGES = ["lake.md", "files.md", "cdc.md"]
+
 
 def page(name):
     return (REPOSITORY / "docs" / name).read_text()

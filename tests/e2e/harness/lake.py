@@ -2,14 +2,21 @@
 
 import contextlib
 import json
+import os
+import signal
 import sqlite3
+import time
+from pathlib import Path
 
 import duckdb
 import pytest
 
 from harness.site import REPOSITORY
+from harness.waiting import until
 
 EXTENSIONS = REPOSITORY / "build/lib/freshet/extensions"
+# Only the batch of a commit of rows has this.
+ROWS_COMMIT = '"step": "rows"'
 METADATA = "_source, _loaded_at, _load_id"
 
 
@@ -32,7 +39,7 @@ class Shop:
         self.site = site
         self.source = source
         self.kind = kind
-        self.connection = {"type": kind, "path" if kind == "sqlite" else "dsn": "${env:SHOP}"}
+        self.connection = {"type": kind, "path" if kind in ("sqlite", "files") else "dsn": "${env:SHOP}"}
         site.environment["SHOP"] = str(address)
         self.reader = None
 
@@ -48,6 +55,27 @@ class Shop:
         """Returns what the last entity did."""
         self.output = self.site.ok("run", "A_Shop", *arguments)
         return self.last()
+
+    def workers(self):
+        pids = []
+        for pid in self.site.supervisors():
+            with contextlib.suppress(FileNotFoundError):
+                pids += map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+        return pids
+
+    def kill_workers(self):
+        for pid in self.workers():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
+    def run_and_kill(self, after, kill=None):
+        """Returns whether the run was cut short."""
+        process = self.site.spawn("run", "A_Shop")
+        until(lambda: self.workers() or process.poll() is not None, "the worker")
+        time.sleep(after)  # The moment of the kill, not a wait for anything.
+        (kill or self.kill_workers)()
+        process.communicate(timeout=90)
+        return process.returncode != 0
 
     def changed(self):
         landing = self.run()
@@ -82,6 +110,26 @@ class Shop:
     def close(self):
         if self.reader:
             self.reader.close()
+
+
+class Folder(Shop):
+    """A load of files. Each test's entity is t."""
+
+    def __init__(self, site):
+        self.folder = site.folder / "incoming"
+        self.folder.mkdir()
+        super().__init__(site, "files", self.folder, None)
+
+    def put(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def takes(self, path="*", **keys):
+        self.lands({"name": "t", "path": path, "settle_seconds": 0} | keys)
+
+    def values(self, columns="* exclude (_file, _source, _loaded_at, _load_id)", table="t"):
+        return self.query(f"select {columns} from {table} order by all")
 
 
 def incremental(write, **keys):

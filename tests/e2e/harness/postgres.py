@@ -44,7 +44,8 @@ def accepts_connections(address):
 
 
 class Postgres:
-    def __init__(self, language="en"):
+    def __init__(self, *settings, language="en"):
+        self.settings = settings
         self.language = language
         installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         assert installed, "PostgreSQL is not installed; ./dev test installs it"
@@ -65,7 +66,12 @@ class Postgres:
 
     def start(self):
         # Odd settings, which freshet must not depend on.
-        settings = ["--datestyle=German", "--intervalstyle=iso_8601", "--timezone=Asia/Kathmandu"]
+        settings = [
+            "--datestyle=German",
+            "--intervalstyle=iso_8601",
+            "--timezone=Asia/Kathmandu",
+            *self.settings,
+        ]
         address = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(
@@ -81,6 +87,10 @@ class Postgres:
         self.process.send_signal(signal.SIGINT)
         self.process.wait(60)
 
+    def crash(self):
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait(60)
+
     def destroy(self):
         self.stop()
         shutil.rmtree(self.folder)
@@ -91,6 +101,8 @@ class Postgres:
         return name
 
     def sql(self, database, statement):
-        with psycopg.connect(url(self.port, database), autocommit=True, options="-c datestyle=iso") as connection:
+        with psycopg.connect(
+            url(self.port, database), autocommit=True, options="-c datestyle=iso"
+        ) as connection:
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description is not None else None

@@ -34,6 +34,7 @@ class Proxy:
 
         With `then`, at the first request after that one which holds this.
         """
+        self.tripped.clear()
         self.tripwire = (text.encode(), deliver, then)
 
     def drop_connections(self):

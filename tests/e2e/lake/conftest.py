@@ -2,7 +2,7 @@ import functools
 
 import pytest
 
-from harness.lake import Shop, sqlite
+from harness.lake import Folder, Shop, sqlite
 from harness.mariadb import MariaDB
 from harness.postgres import PASSWORD, url
 
@@ -39,3 +39,10 @@ def shop(request, site, postgres):
     shop.database = name
     yield shop
     shop.close()
+
+
+@pytest.fixture
+def folder(site):
+    folder = Folder(site)
+    yield folder
+    folder.close()

@@ -10,7 +10,7 @@ import duckdb
 import pytest
 import yaml
 
-from harness.docs import page
+from harness.docs import LAKE_PAGES, page
 from harness.lake import Shop, incremental, on, sqlite, stock_duckdb
 from harness.mariadb import PASSWORD as MARIADB_PASSWORD
 from harness.postgres import PASSWORD
@@ -260,8 +260,9 @@ def test_a_batch_larger_than_its_memory_limit_spills(shop):
 
 
 def test_the_load_files_in_the_docs_are_valid(private_site):
-    examples = re.findall(r"```yaml\n# (\w+)\.yml\n(.*?)```", page("lake.md"), re.DOTALL)
+    examples = re.findall(r"```yaml\n# (\w+)\.yml\n(.*?)```", "".join(map(page, LAKE_PAGES)), re.DOTALL)
     private_site.configure({name: "true" for name, _ in examples})
     for name, text in examples:
         private_site.write(f"{name}.yml", text)
     assert private_site.ok("validate", "--strict") == f"valid: {len(examples)} loads\n"
+    assert len(examples) >= 3

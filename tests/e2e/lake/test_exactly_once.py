@@ -1,21 +1,15 @@
 """Whatever dies, and whenever: nothing is lost, doubled, or seen by half."""
 
-import contextlib
 import os
 import random
-import signal
 import time
-from pathlib import Path
 
 import psycopg
 import pytest
 
-from harness.lake import Shop, incremental, sqlite
+from harness.lake import ROWS_COMMIT, Shop, incremental, sqlite
 from harness.postgres import Postgres, url
 from harness.waiting import until
-
-# Only the batch of a commit of rows has this.
-ROWS_COMMIT = '"step": "rows"'
 
 
 @pytest.fixture
@@ -32,11 +26,6 @@ def merging(shop):
         "insert into t values (3, 'c', '2025-01-02Z')",
     )
     return shop
-
-
-def workers(site):
-    children = (Path(f"/proc/{pid}/task/{pid}/children") for pid in site.supervisors())
-    return [int(pid) for path in children if path.exists() for pid in path.read_text().split()]
 
 
 def test_d16_the_reply_to_commit_is_lost(merging, proxy, sql):
@@ -94,7 +83,7 @@ def test_a_fence_that_somebody_has_dropped_is_put_back(merging, sql):
 
 
 def test_d15_sixteen_workers_make_the_lake_and_commit_at_once_to_a_postgres_that_speaks_spanish(new_site):
-    server = Postgres(language="es")
+    server = Postgres("--fsync=off", language="es")
     try:
         with pytest.raises(psycopg.Error, match="no existe"):
             server.sql("postgres", "select nothing")
@@ -144,9 +133,8 @@ def test_a_retry_skips_the_entities_that_have_landed_and_is_as_old_as_they_are(s
     assert shop.site.status("A_Shop")["last_success"] == failed["started_at"]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_d9_random_changes_with_the_worker_killed_at_random_moments(shop, seed):
-    dice = random.Random(seed)
+def test_d9_random_changes_with_the_worker_killed_at_random_moments(shop):
+    dice = random.Random(int(os.environ.get("SEED", "1")))
     shop.sql(
         "create table t (id serial primary key, day date, at timestamptz default now(), v int)",
         "create table events (n int, at timestamptz default now())",
@@ -189,15 +177,7 @@ def test_d9_random_changes_with_the_worker_killed_at_random_moments(shop, seed):
         )
         new = source()
         for _ in range(2):
-            process = shop.site.spawn("run", "A_Shop")
-            found = until(
-                lambda process=process: workers(shop.site) or process.poll() is not None, "the worker"
-            )
-            time.sleep(dice.uniform(0.1, 0.7) * length)  # The moment of the kill, not a wait for anything.
-            for pid in found if process.poll() is None else []:
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGKILL)
-            killed += process.wait(60) != 0
+            killed += shop.run_and_kill(after=dice.uniform(0.1, 0.7) * length)
             for name in tables:
                 seen = shop.rows(name)
                 assert seen == new[name] or without_new_columns(seen, old[name]) == old[name]

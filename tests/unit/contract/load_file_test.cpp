@@ -40,7 +40,7 @@ TEST_CASE("a bad load file leaves its load without work, and the contract standi
 }
 
 TEST_CASE("a kind of load that this version cannot run is refused, not ignored") {
-  CHECK_SAYS(only_problem(compile_load_file("http: {url: x}")), "runs only command: loads");
+  CHECK_SAYS(only_problem(compile_load_file("http: {url: x}")), "is not supported by this version");
 }
 
 TEST_CASE("a secret is kept as a reference") {

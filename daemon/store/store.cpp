@@ -1,0 +1,63 @@
+#include "store/store.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "store/s3.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::size_t longest_note = 1'000;
+
+}  // namespace
+
+bool is_on_s3(const fs::path& path) { return path.native().starts_with("s3://"); }
+
+std::optional<StoredFile> find_local_file(const fs::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  const Instant modified{status.st_mtim.tv_sec * 1s + status.st_mtim.tv_nsec / 1'000 * 1us};
+  // With the change time, as a copy can keep both the size and the time of the file that it replaces.
+  return StoredFile{path, status.st_size, modified,
+                    fmt::format("{} {} {}.{}", status.st_size, modified.time_since_epoch().count(),
+                                status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
+}
+
+std::vector<StoredFile> list_stored(const fs::path& folder) {
+  if (is_on_s3(folder)) return s3_list((folder / "").string());
+  std::vector<StoredFile> files;
+  for (const auto& entry : fs::recursive_directory_iterator{folder}) {
+    if (auto file = find_local_file(entry)) files.push_back(std::move(*file));
+  }
+  return files;
+}
+
+std::string read_note(const fs::path& path) {
+  if (!is_on_s3(path)) return fs::exists(path) ? read_secret_file(path, longest_note) : "";
+  std::string text;
+  try {
+    s3_get(path, [&text](std::string_view bytes) { text += bytes.substr(0, longest_note - text.size()); });
+  } catch (const NotOnS3&) {
+    return "";
+  }
+  return text.substr(0, text.find('\n'));
+}
+
+void write_note(const fs::path& path, const std::string& line) {
+  if (is_on_s3(path)) return s3_put(path, line + "\n");
+  const fs::path draft = fmt::format("{}.{}", path.string(), ::getpid());
+  write_public_file(draft, line + "\n", O_TRUNC);
+  flush_to_disk(draft);
+  fs::rename(draft, path);
+  flush_to_disk(path.parent_path());
+}
+
+void remove_stored(const fs::path& path) {
+  if (is_on_s3(path)) return s3_delete(path);
+  fs::remove(path);
+}
+
+}  // namespace freshet

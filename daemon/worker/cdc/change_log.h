@@ -1,0 +1,48 @@
+// One table's changes in one run, kept in DuckDB, where they can spill.
+#pragma once
+
+#include <set>
+
+#include "worker/appender.h"
+#include "worker/cdc/pgoutput.h"
+#include "worker/landing/changes.h"
+
+namespace freshet::worker {
+
+// "00000000016B3748:0000000002", which sorts in the order of the log.
+std::string position_text(Lsn commit, std::int64_t change);
+
+class ChangeLog {
+ public:
+  // `key` may be empty only where the table's replica identity is FULL.
+  ChangeLog(Duck& duck, const Entity& entity, const Shape& shape, Places key);
+
+  void describe(const pgoutput::Relation& relation);
+  // `counter` numbers the changes of the transaction.
+  void add(const pgoutput::Change& change, Lsn commit, std::int64_t& counter);
+  void truncate(Lsn commit, std::int64_t& counter);
+
+  Changes plan(const Extract& extract);
+
+ private:
+  [[nodiscard]] pgoutput::Tuple in_our_order(const pgoutput::Tuple& tuple) const;
+  void append(std::string_view operation, const pgoutput::Tuple& row, bool has_moved,
+              const std::string& position);
+  void give_types();
+  void fill_in_unchanged(std::size_t place);
+
+  Duck& duck_;
+  const Entity& entity_;
+  const Shape& shape_;
+  Places key_;
+  std::size_t width_;  // Of the shape, less _op and _position.
+  std::string table_;
+  std::optional<Appender> appender_;
+  Places places_in_message_;
+  std::set<std::size_t> ever_unchanged_;
+  std::int64_t rows_ = 0;
+  std::int64_t changes_ = 0;
+  std::int64_t last_truncate_ = 0;
+};
+
+}  // namespace freshet::worker

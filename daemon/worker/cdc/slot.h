@@ -1,0 +1,64 @@
+// A load's replication slot at its source, with the publication of the same name.
+//
+// Changes are only peeked at. The slot moves on once they are in the lake, so a crash in between loses none.
+#pragma once
+
+#include "contract/load_name.h"
+#include "worker/cdc/pgoutput.h"
+#include "worker/sources/postgres_session.h"
+
+namespace freshet::worker {
+
+// With part of the lake's id, as a test system may read the same source by the same load file.
+std::string slot_name(const LoadName& load, const std::string& lake_id);
+
+class Slot {
+ public:
+  Slot(std::string conninfo, std::string name) : conninfo_{std::move(conninfo)}, name_{std::move(name)} {}
+
+  // Connects when it is first needed. While the rows are copied it is closed, to keep to max_connections.
+  PostgresSession& session();
+  void disconnect() { session_.reset(); }
+
+  // Throws, with the statement that mends it, unless the server and the role can do logical decoding.
+  void require_readiness();
+
+  struct State {
+    Lsn confirmed{};
+    bool is_lost = false;  // The server has dropped WAL that it needs.
+    std::int64_t retained_bytes = 0;
+  };
+  std::optional<State> state();
+
+  [[nodiscard]] std::vector<std::uint32_t> published();
+  // `tables` are as SQL names them.
+  void publish(const std::vector<std::string>& tables);
+
+  // A snapshot that has exactly the transactions that committed before `lsn`. It lasts as long as `holder`.
+  struct Start {
+    Lsn lsn{};
+    std::string snapshot;
+    PostgresSession holder;
+  };
+  Start create_anew();
+  // For a table that joins later. It takes a second slot for that time.
+  Start start_beside();
+
+  Lsn end_of_log();
+  void peek(Lsn until, const std::function<void(std::string_view)>& take);
+  void advance(Lsn to);
+
+  // The last run may have been killed while the server was decoding for it. Only for one that has the load's
+  // lock.
+  void evict_its_reader();
+  void drop();
+
+ private:
+  Start create(const std::string& name, const char* kind);
+
+  std::string conninfo_;
+  std::string name_;
+  std::optional<PostgresSession> session_;
+};
+
+}  // namespace freshet::worker

@@ -1,0 +1,52 @@
+// Files as one table: their columns are matched by name, in any case and any order, and _file says whose a
+// row is.
+#pragma once
+
+#include <map>
+
+#include "worker/files/finding.h"
+#include "worker/files/sheet_scan.h"
+
+namespace freshet::worker {
+
+class FileSource final : public Source {
+ public:
+  // It has `scratch` to itself.
+  FileSource(Duck& duck, std::vector<FoundFile> files, fs::path scratch);
+  ~FileSource() override;
+
+  std::vector<SourceColumn> describe(const Entity& entity) override;
+  // As if there were only the files of these names.
+  std::vector<SourceColumn> describe_only(const Entity& entity, const std::vector<std::string>& names);
+
+  Instant now(bool zoned) override { return zoned ? host_now() : earliest_wall_clock(); }
+  // Its filter can only choose files, and is kept to exactly.
+  void read(Duck& duck, const Request& request, const std::function<void(const Reading&)>& consume) override;
+  std::vector<SourceTable> tables() override { return {}; }
+
+  // Of the last read.
+  [[nodiscard]] const std::vector<BadRow>& bad_rows() const { return bad_rows_; }
+
+ private:
+  struct Opened {
+    Sheet sheet;  // Parquet has columns, and no records.
+    fs::path parquet;
+  };
+
+  [[nodiscard]] std::vector<std::string> all_names() const;
+  const Opened& open(const Entity& entity, const std::string& name);
+  Opened open_anew(const Entity& entity, const FoundFile& file);
+  void read_parquet(const Request& request, const std::vector<std::string>& names,
+                    const std::function<void(const Reading&)>& consume);
+  void read_sheets(const Request& request, NamedSheets sheets,
+                   const std::function<void(const Reading&)>& consume);
+  void require_unchanged(const std::vector<std::string>& names) const;
+
+  Duck& duck_;
+  std::map<std::string, FoundFile> files_;
+  fs::path scratch_;
+  std::map<std::string, Opened> opened_;
+  std::vector<BadRow> bad_rows_;
+};
+
+}  // namespace freshet::worker

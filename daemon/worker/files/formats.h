@@ -1,0 +1,20 @@
+// Opening a file of each format. Each throws BadFile for one that is corrupt, or cut off.
+//
+// DuckDB has readers for these. They cannot say on which line a row that they accept is, which quarantine
+// needs; they refuse mixed line ends; and they lose an Excel date or the digits of a long JSON number.
+#pragma once
+
+#include "contract/landing.h"
+#include "worker/files/records.h"
+
+namespace freshet::worker {
+
+// For text, `path` must be UTF-8. `scratch` is the start of a name for files of their own.
+Sheet open_csv(const fs::path& path, const FileOptions& options);
+Sheet open_xlsx(const fs::path& path, const FileOptions& options, const fs::path& scratch);
+Sheet open_json(const fs::path& path, const FileOptions& options, bool as_lines, const fs::path& scratch);
+
+// Finds the header of a table, below any title, and names its columns. `sheet` has its records.
+void read_heading(Sheet& sheet, const FileOptions& options);
+
+}  // namespace freshet::worker

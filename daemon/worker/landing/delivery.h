@@ -1,0 +1,33 @@
+// One entity on its way to the lake. It is read, checked and worked out first, and only then is anything
+// written.
+#pragma once
+
+#include <span>
+
+#include "control/landings.h"
+#include "worker/landing/changes.h"
+#include "worker/workshop.h"
+
+namespace freshet::worker {
+
+struct Delivery {
+  const Entity& entity;
+  EntityState before;
+  EntityState after;
+  Instant now;
+  Shape shape;  // With no columns where there was nothing to read.
+  Batch batch;
+  Changes changes;
+  FileStamps files;
+  // For the entity's table of rejected rows. They are committed with its own definition, and with its rows.
+  std::vector<std::string> define_rejects;
+  std::vector<std::string> write_rejects;
+
+  // What `deliver` would do.
+  [[nodiscard]] LandingRecord preview() const;
+};
+
+// Each table's definition is a commit of its own. Then all their rows and watermarks are one.
+void deliver(Workshop& workshop, std::span<Delivery> deliveries);
+
+}  // namespace freshet::worker

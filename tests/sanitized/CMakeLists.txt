@@ -1,0 +1,11 @@
+# The decoders of bytes that come from outside, under ASan and UBSan.
+
+find_package(doctest REQUIRED)
+find_package(fmt REQUIRED)
+
+add_executable(freshet-sanitized-tests pgoutput_test.cpp ${PROJECT_SOURCE_DIR}/daemon/worker/cdc/pgoutput.cpp)
+target_include_directories(freshet-sanitized-tests PRIVATE ${PROJECT_SOURCE_DIR}/daemon)
+target_link_libraries(freshet-sanitized-tests PRIVATE doctest::doctest fmt::fmt)
+target_compile_options(freshet-sanitized-tests PRIVATE -O0 -fsanitize=address,undefined -fno-sanitize-recover=all)
+target_link_options(freshet-sanitized-tests PRIVATE -fsanitize=address,undefined)
+add_test(NAME sanitized COMMAND freshet-sanitized-tests)
