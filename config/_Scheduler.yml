@@ -36,6 +36,10 @@ loads:
     source: Registry
     schedule: {type: daily, local_time: "03:00"}
 
+  - domain: Academic
+    source: Vault
+    after: [Academic_Registry]
+
   - domain: Finance
     source: SAP
     enabled: false

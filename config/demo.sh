@@ -15,9 +15,9 @@ show() {
   "$freshet" "$@"
 }
 
-# Until `freshet status` says $1. The daemon prints its own reason if it stops.
-await_status() {
-  until [[ $("$freshet" status --json 2>&1) =~ $1 ]]; do
+# await PATTERN ARGS...: until that command's JSON matches. The daemon prints its own reason if it stops.
+await() {
+  until [[ $("$freshet" "${@:2}" --json 2>&1) =~ $1 ]]; do
     kill -0 $daemon 2>/dev/null || exit 1
     sleep 0.2
   done
@@ -33,14 +33,14 @@ daemon=$!
 trap stop EXIT
 trap exit INT
 
-await_status '^\[.*\]$'
+await '^\[.*\]$' status
 "$freshet" reload >/dev/null
 # Their next slots may be hours away.
 for load in Host_Packages Host_Disks Reference_Timezones; do
   "$freshet" trigger $load --reason "the demo" >/dev/null
 done
-await_status 'retry 1 of'
-await_status 'Reference_Timezones","freshness":"fresh"[^}]*"reason":"the next slot'
+await 'retry 1 of' status
+await 'Reference_Timezones","freshness":"fresh"[^}]*"reason":"the next slot' status
 show runs --limit 5
 show logs Reports_Inventory
 
@@ -52,6 +52,9 @@ sqlite3 "$REGISTRY_DB" "update students set surname = 'García', updated_at = cu
   insert into students (student_id, name, surname) values (4, 'Noa', 'Vega')"
 show run Academic_Registry
 show lake sql 'select student_id, name, surname, _load_id from staging_registry.students order by 1'
+# The daemon runs the vault after each landing.
+await Vega lake sql 'from raw_vault.sat_student'
+show lake sql 'select name, surname, load_date, load_end_date from raw_vault.sat_student_history order by 1, 3'
 show status
 
 printf '\nThe daemon is running; Ctrl-C stops it. In another terminal, try:\n'

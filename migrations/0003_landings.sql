@@ -57,6 +57,10 @@ create table freshet.landings (
     fingerprint      text not null default '',
     files            jsonb,  -- Stamps by path, while it is pending.
     snapshot         bigint,
+    origin           text not null default '',      -- What it was read from, in words.
+    loaded_at        timestamptz,                   -- The _loaded_at of its rows.
+    keyed_by         text[] not null default '{}',  -- The columns that tell its rows apart, if any do.
+    ordered_by       text[] not null default '{}',  -- Those whose greatest value tells the later of two versions.
     problem          text not null default '',
     unique (run_id, entity)
 );

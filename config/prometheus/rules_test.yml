@@ -246,9 +246,9 @@ tests:
     interval: 1m
     input_series:
       - *watched
-      - {series: 'freshet_cdc_retained_wal_bytes{instance="a", load="A_B", slot="s"}', values: 1e9x4 6e9x30}
+      - {series: 'freshet_cdc_retained_wal_bytes{instance="a"}', values: 1e9x4 6e9x30}
       - {series: 'freshet_cdc_retained_wal_bytes{instance="b", load="A_B", slot="s"}', values: 1e9x4 6e9x30}
-      - {series: 'freshet_cdc_last_measured_timestamp_seconds{instance="a", load="A_C", slot="t"}', values: -89000x30}
+      - {series: 'freshet_cdc_last_measured_timestamp_seconds{instance="a"}', values: -89000x30}
     promql_expr_test:
       - {expr: *firing, eval_time: 15m}
       - expr: *firing

@@ -24,6 +24,7 @@ const std::map<std::string, Usage>& usages() {
                                                 {"attach", {0, 0, ""}},
                                                 {"tables", {0, 0, ""}},
                                                 {"history", {1, 1, " TABLE"}},
+                                                {"lineage", {1, 1, " TABLE"}},
                                                 {"diff", {3, 3, " TABLE FROM TO"}},
                                                 {"discover", {1, 1, " LOAD"}},
                                                 {"reconcile", {1, 2, " LOAD [ENTITY]"}},
@@ -39,14 +40,16 @@ class Lake final : public Command {
         "lake", "Query the lake, and look after it",
         "  freshet lake sql \"from staging_registry.students\"   one read-only query; - reads it from "
         "standard input\n"
+        "  freshet lake sql \"...\" --as-of 2027-01-05T04:00   the same, of the lake as it was then\n"
         "  freshet lake attach                                how any DuckDB, dbt or dlt opens the lake\n"
         "  freshet lake tables                                owners, rows and age\n"
         "  freshet lake history students                      its landings and their snapshots\n"
         "  freshet lake diff students 4 7                     its rows that differ between two snapshots\n"
+        "  freshet lake lineage sat_student --format mermaid  where a table comes from\n"
         "  freshet lake discover Academic_Registry            a draft of entities:, from the source\n"
         "  freshet lake reconcile Academic_Registry           source against lake; exits 1 if they differ\n"
         "  freshet lake reset Academic_Registry students      the next run reads everything\n"
-        "  freshet lake check                                 is every file there?"};
+        "  freshet lake check                                 is every file there, and the vault sound?"};
   }
 
   void declare(Flags& flags) override {
@@ -55,6 +58,8 @@ class Lake final : public Command {
     flags.choice("ACTION", action_, actions, "See the examples");
     flags.other_arguments("ARG", arguments_, "A query, a table or a load");
     flags.option("--reason", "TEXT", reason_, "For reset: why, for `freshet history`");
+    flags.option("--as-of", "TIME", as_of_, "For sql: a time or a snapshot, as of which the lake is read");
+    flags.choice("--format", format_, {"text", "mermaid", "json"}, "For lineage");
     flags.json(json_);
   }
 
@@ -62,18 +67,23 @@ class Lake final : public Command {
     const Usage usage = usages().at(action_);
     if (arguments_.size() < usage.least || arguments_.size() > usage.most)
       throw std::invalid_argument{fmt::format("usage: freshet lake {}{}", action_, usage.arguments)};
+    if (!as_of_.empty() && action_ != "sql") throw std::invalid_argument{"--as-of is only for lake sql"};
+    if (format_ == "mermaid" && action_ != "lineage")
+      throw std::invalid_argument{"only lake lineage draws Mermaid"};
+    json_ = json_ || format_ == "json";
     const DatabaseAddress address = host.address_as_service_user();
     if (action_ == "discover") become_worker(discovery(host, address));
 
     ControlSession session{address};
     lake_of(session);
-    if (action_ == "check") return check_lake(session, json_);
     if (action_ == "attach") {
       print_attach_statements(session);
     } else if (action_ == "tables") {
       print_tables(session, json_);
     } else if (action_ == "history") {
       print_table_history(session, arguments_[0], json_);
+    } else if (action_ == "lineage") {
+      print_lineage(session, arguments_[0], json_ ? "json" : format_);
     } else if (action_ == "reset") {
       reset(host, session);
     } else {
@@ -116,17 +126,21 @@ class Lake final : public Command {
     if (action_ == "diff") {
       const CatalogTable table = find_table(session, arguments_[0]);
       arguments = {table.schema, table.name, arguments_[1], arguments_[2]};
-    } else if (arguments[0] == "-") {
+    } else if (action_ == "sql" && arguments[0] == "-") {
       arguments[0] = read_up_to(duplicate(0), limits::load_file_bytes + 1);
       if (arguments[0].size() > limits::load_file_bytes)
         throw std::invalid_argument{"the query is over the limit of 1 MiB"};
     }
+    if (!as_of_.empty()) arguments.push_back(as_of_);
     return lake_job(session.address(), {.arguments = arguments, .zone = session.zone().name()}, nullptr);
   }
 
   void reset(const HostSettings& host, ControlSession& session) const {
     Action action = session.action(arguments_[0], reason_);
     if (arguments_.size() > 1) action.detail = arguments_[1];
+    if (reset_vault(session.database(), action))
+      return fmt::print("the next run of {} passes over landings that have expired or that it must refuse\n",
+                        arguments_[0]);
     const std::size_t count = reset_load(session.database(), action);
     const bool has_slot =
         std::ranges::count(list_slots(session.database()), action.load, &SlotRecord::load) > 0;
@@ -146,6 +160,8 @@ class Lake final : public Command {
   std::string action_;
   std::vector<std::string> arguments_;
   std::string reason_;
+  std::string as_of_;
+  std::string format_ = "text";
   bool json_ = false;
 };
 

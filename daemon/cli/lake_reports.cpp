@@ -8,6 +8,7 @@
 #include "cli/table.h"
 #include "contract/spelling.h"
 #include "contract/yaml_text.h"
+#include "control/comment.h"
 #include "control/landings.h"
 #include "store/s3.h"
 
@@ -19,10 +20,7 @@ std::string owner_of_table(const ControlSession& session, const CatalogTable& ta
   const Load* load = config && table.load ? config->contract.find(*table.load) : nullptr;
   if (load != nullptr) return load->owner;
   // With no active config, the comment that the load left there still says.
-  const std::size_t line = ("\n" + table.comment).find("\nOwner: ");
-  return line == std::string::npos
-             ? ""
-             : table.comment.substr(line + 7, table.comment.find('\n', line) - line - 7);
+  return parse_comment(table.comment).owner;
 }
 
 // With no password, nor anything else that is the daemon's own.
@@ -35,15 +33,6 @@ std::string reader_address(const DatabaseAddress& address) {
   });
   settings.emplace("user", reader_role);
   return std::string{trim(to_connection_string(settings))};
-}
-
-std::string problem_with(const fs::path& path, std::int64_t bytes,
-                         const std::map<std::string, std::int64_t>& on_s3) {
-  std::optional<std::int64_t> size;
-  if (const auto found = on_s3.find(path); found != on_s3.end()) size = found->second;
-  if (const auto file = find_local_file(path)) size = file->bytes;
-  if (!size) return "it is missing";
-  return size == bytes ? "" : fmt::format("it has {} bytes, and should have {}", *size, bytes);
 }
 
 void print_s3_settings() {
@@ -146,31 +135,6 @@ void print_table_history(ControlSession& session, const std::string& name, bool 
                to_string(landing.run), landing.load.text(), describe(landing)});
   }
   json ? list.finish() : table.print();
-}
-
-Exit check_lake(ControlSession& session, bool json) {
-  const LakeIdentity& lake = lake_of(session);
-  if (const std::string why = why_out_of_reach(session.address(), lake); !why.empty())
-    throw std::runtime_error{why};
-  const fs::path data_path = data_path_of(session.address(), lake);
-  const std::vector<CatalogFile> files = list_files(session.database());
-  std::map<std::string, std::int64_t> on_s3;
-  for (const StoredFile& file : is_on_s3(data_path) ? list_stored(data_path) : std::vector<StoredFile>{})
-    on_s3.emplace(file.path, file.bytes);
-  JsonList list;
-  std::size_t bad = 0;
-  for (const auto& [table, file, bytes] : files) {
-    const fs::path path = data_path / file;
-    const std::string problem = problem_with(path, bytes, on_s3);
-    if (problem.empty()) continue;
-    ++bad;
-    json ? list.add({{"table", table}, {"file", path.string()}, {"problem", problem}})
-         : fmt::print("{}: {}: {}\n", table, path.string(), problem);
-  }
-  json ? list.finish()
-       : fmt::print("{} of {} {} missing or damaged\n", bad == 0 ? "none" : std::to_string(bad),
-                    count_of(files.size(), "file"), bad > 1 ? "are" : "is");
-  return bad == 0 ? Exit::ok : Exit::no;
 }
 
 }  // namespace freshet::cli

@@ -8,7 +8,7 @@
 #include "cli/control_session.h"
 #include "cli/diagnostics_output.h"
 #include "cli/foreground_run.h"
-#include "contract/landing_section.h"
+#include "contract/lake_loads.h"
 #include "contract/load_file.h"
 #include "control/daemons.h"
 #include "control/loads.h"
@@ -23,7 +23,7 @@ namespace {
 
 // Its own lock would not keep it apart from another load that lands there.
 void require_tables_of_its_own(const Load& load, const Contract& contract) {
-  if (load.landing() == nullptr) return;
+  if (!load.uses_the_lake()) return;
   std::map<LoadName, Load> loads = contract.loads;
   loads[load.name] = load;
   for (const auto& [name, problem] : find_shared_tables(loads)) {

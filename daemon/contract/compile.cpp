@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "contract/landing_section.h"
+#include "contract/lake_loads.h"
 #include "contract/load_file.h"
 #include "contract/scheduler_file.h"
 #include "contract/spelling.h"
@@ -95,6 +95,16 @@ Compiled compile(const Sources& sources, std::optional<Instant> today) {
       compiled.diagnostics.push_back(missing_load_file(sources, load, places.at(name).entry, unscheduled));
       if (!load.disabled) compiled.bad_loads.insert(name);
     }
+  }
+  for (auto& [name, load] : contract.loads) {
+    if (load.vault() == nullptr) continue;
+    Report vault_report{sources.load_files.at(name).name};
+    check_vault_sources(load, contract.loads, vault_report);
+    if (vault_report.failed()) {
+      compiled.bad_loads.insert(name);
+      load.work.reset();
+    }
+    vault_report.move_into(compiled.diagnostics);
   }
   for (const auto& [name, message] : find_shared_tables(contract.loads)) {
     compiled.diagnostics.push_back(

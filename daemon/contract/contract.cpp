@@ -25,6 +25,11 @@ Duration RetryPolicy::default_grace(Duration expected) const {
   return grace;
 }
 
+bool Load::writes(const std::string& entity) const {
+  if (const Landing* own = landing()) return std::ranges::count(own->entities, entity, &Entity::name) > 0;
+  return vault() != nullptr && std::ranges::count(vault()->tables, entity, &VaultTable::table_name) > 0;
+}
+
 const Load* Contract::find(const LoadName& name) const {
   const auto found = loads.find(name);
   return found == loads.end() ? nullptr : &found->second;

@@ -14,6 +14,7 @@
 #include "contract/landing.h"
 #include "contract/load_name.h"
 #include "contract/secrets.h"
+#include "contract/vault.h"
 #include "schedule/promise.h"
 #include "schedule/timetable.h"
 
@@ -60,7 +61,7 @@ struct Maintenance {
 };
 
 // What a load file asks for. Each kind of load is one alternative.
-using Work = std::variant<Command, Landing, Maintenance>;
+using Work = std::variant<Command, Landing, Vault, Maintenance>;
 
 struct Load {
   LoadName name;
@@ -92,6 +93,10 @@ struct Load {
   [[nodiscard]] bool uses_the_lake() const { return work && !std::holds_alternative<Command>(*work); }
   // Null unless it has entities.
   [[nodiscard]] const Landing* landing() const { return work ? std::get_if<Landing>(&*work) : nullptr; }
+  // Null unless it builds one.
+  [[nodiscard]] const Vault* vault() const { return work ? std::get_if<Vault>(&*work) : nullptr; }
+  // Whether it has an entity of that name, or a table of a vault.
+  [[nodiscard]] bool writes(const std::string& entity) const;
 
   // How long a usual run holds its places.
   [[nodiscard]] Duration usual_stay() const { return std::min(expected, timeout); }

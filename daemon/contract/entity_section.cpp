@@ -15,21 +15,11 @@ namespace {
 using Write = Entity::Write;
 
 constexpr std::size_t longest_identifier = 255;
+constexpr std::size_t most_key_columns = 32;
 
 template <typename Enum>
 void read_word_into(Enum& target, const std::optional<Value>& value, const auto& words) {
   read_into(target, value, read_enum<Enum>, std::vector<std::string_view>{words.begin(), words.end()});
-}
-
-std::optional<std::vector<std::string>> read_columns(const Value& value) {
-  std::vector<std::string> names;
-  const std::vector<Value> entries = value.one_or_list(32);
-  if (entries.empty()) value.error(value.name() + " names no column", "name one, or a list of them");
-  for (const Value& entry : entries) {
-    if (const auto name = read_identifier(entry); name && std::ranges::count(names, *name) == 0)
-      names.push_back(*name);
-  }
-  return names;
 }
 
 // schema.table. A part that is in double quotes may hold a dot.
@@ -138,7 +128,7 @@ class EntityReader {
     read_word_into(entity_.extract, keys_.get("extract"), extract_words);
     const auto cursor = keys_.get("cursor");
     const auto lookback = keys_.get("lookback_minutes");
-    read_into(entity_.cursor, cursor, read_columns);
+    read_into(entity_.cursor, cursor, read_column_names, most_key_columns);
     read_into(entity_.lookback, lookback, read_duration, DurationRange{0s, 3660 * 24h});
     if (captured() && (source_ != Connection::Type::postgres || !entity_.query.empty()))
       lacks("has extract: cdc, which is only for a table of PostgreSQL",
@@ -159,7 +149,7 @@ class EntityReader {
     if (incremental() && entity_.files) entity_.write = Write::append;
     if ((incremental() && key) || captured()) entity_.write = Write::merge;
     read_word_into(entity_.write, write, write_words);
-    read_into(entity_.primary_key, key, read_columns);
+    read_into(entity_.primary_key, key, read_column_names, most_key_columns);
     read_into(entity_.partition_by, partition, read_identifier);
     if (incremental() && entity_.write == Write::replace)
       lacks("is incremental, so replace would keep only its newest rows",
@@ -222,6 +212,17 @@ std::optional<std::string> read_identifier(const Value& value) {
   value.error(fmt::format("{} is not a usable name", quote(*text)),
               fmt::format("write it on one line, in at most {} bytes", longest_identifier));
   return std::nullopt;
+}
+
+std::optional<std::vector<std::string>> read_column_names(const Value& value, std::size_t most) {
+  std::vector<std::string> names;
+  const std::vector<Value> entries = value.one_or_list(most);
+  if (entries.empty()) value.error(value.name() + " names no column", "name one, or a list of them");
+  for (const Value& entry : entries) {
+    if (const auto name = read_identifier(entry); name && std::ranges::count(names, *name) == 0)
+      names.push_back(*name);
+  }
+  return names;
 }
 
 Entity read_entity(const Value& value, const std::string& lake_schema, Connection::Type source) {

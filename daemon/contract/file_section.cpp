@@ -58,6 +58,8 @@ std::optional<FileOptions> read_file_options(Mapping& keys, bool of_files) {
   read_into(files.encoding, get("encoding"), read_name);
   read_into(files.separator, get("separator"), read_separator);
   read_into(files.skip_rows, get("skip_rows"), read_integer, 0, 100);
+  read_into(files.total_rows, get("total_rows"), read_enum<FileOptions::Totals>,
+            Words{totals_words.begin(), totals_words.end()});
   read_into(files.sheet, get("sheet"), read_identifier);
   read_into(files.records, get("records"), read_identifier);
   read_into(files.decimal_mark, get("decimal_mark"), read_choice, Words{".", ","});

@@ -52,6 +52,7 @@ struct Deletes {
 struct FileOptions {
   enum class Format { csv, xlsx, parquet, json, jsonl };
   enum class DateOrder { dmy, mdy };
+  enum class Totals { skip, keep };
 
   std::string path;  // A glob, under the connection's.
   std::optional<Format> format;
@@ -62,6 +63,7 @@ struct FileOptions {
   std::string encoding;
   std::string separator;
   std::optional<int> skip_rows;
+  std::optional<Totals> total_rows;
   std::string sheet;
   std::string records;
 
@@ -118,6 +120,7 @@ inline constexpr std::array extract_words{"full", "incremental", "cdc"};
 inline constexpr std::array write_words{"replace", "append", "merge", "replace_partition"};
 inline constexpr std::array format_words{"csv", "xlsx", "parquet", "json", "jsonl"};
 inline constexpr std::array date_order_words{"dmy", "mdy"};
+inline constexpr std::array totals_words{"skip", "keep"};
 inline constexpr std::array schema_words{"evolve", "freeze", "fail"};
 
 template <typename Enum>

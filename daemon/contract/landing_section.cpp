@@ -56,16 +56,6 @@ std::string default_schema(const Load& load) {
          lower_case(name.substr((load.domain.empty() ? name.find('_') : load.domain.size()) + 1));
 }
 
-std::vector<std::string> tables_of(const Landing& landing) {
-  std::vector<std::string> tables;
-  for (const Entity& entity : landing.entities) {
-    tables.push_back(entity.lake_table());
-    if (entity.files && entity.files->quarantine)
-      tables.push_back(entity.lake_schema + "." + entity.rejected_name());
-  }
-  return tables;
-}
-
 }  // namespace
 
 std::optional<Landing> read_landing(Mapping& keys, const Load& load) {
@@ -106,23 +96,6 @@ std::optional<Connection> read_connection_alone(const SourceFile& file, Report& 
     keys.ignore("");
   });
   return report.failed() ? std::nullopt : connection;
-}
-
-std::vector<std::pair<LoadName, std::string>> find_shared_tables(const std::map<LoadName, Load>& loads) {
-  std::vector<std::pair<LoadName, std::string>> errors;
-  std::map<std::string, LoadName> writers;
-  for (const auto& [name, load] : loads) {
-    if (load.landing() == nullptr) continue;
-    for (const std::string& table : tables_of(*load.landing())) {
-      const auto [first, is_new] = writers.emplace(lower_case(table), name);
-      if (is_new) continue;
-      const std::string message =
-          fmt::format("both {} and {} land in {}", first->second.text(), name.text(), quote(table));
-      errors.emplace_back(first->second, message);
-      errors.emplace_back(name, message);
-    }
-  }
-  return errors;
 }
 
 }  // namespace freshet

@@ -15,7 +15,4 @@ std::optional<Landing> read_landing(Mapping& keys, const Load& load);
 // For a file whose entities are still to be written. It looks at no other key.
 std::optional<Connection> read_connection_alone(const SourceFile& file, Report& report);
 
-// An error for each load that lands in a table in which another does too. A load's lock is its tables' lock.
-std::vector<std::pair<LoadName, std::string>> find_shared_tables(const std::map<LoadName, Load>& loads);
-
 }  // namespace freshet

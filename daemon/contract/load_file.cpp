@@ -9,6 +9,7 @@
 #include "contract/landing_section.h"
 #include "contract/scalars.h"
 #include "contract/spelling.h"
+#include "contract/vault_section.h"
 
 namespace freshet {
 namespace {
@@ -92,18 +93,16 @@ std::optional<Maintenance> read_maintenance(Mapping& keys) {
 }
 
 std::optional<Work> read_work(Mapping& keys, const SourceFile& file, const Load& load) {
-  bool other_kind = false;
-  for (const char* key : {"http", "vault"}) {
-    other_kind |= keys.refuse(key, "is not supported by this version of freshet",
-                              "call the program that does this work from command:");
-  }
+  const bool other_kind = keys.refuse("http", "is not supported by this version of freshet",
+                                      "call the program that does this work from command:");
   const auto alone = [&](auto work, const std::string& kind) -> Work {
-    for (const char* key : {"command", "env", "workdir", "maintenance"})
+    for (const char* key : {"command", "env", "workdir", "connection", "entities", "maintenance"})
       keys.refuse(key, "cannot stand beside " + kind,
                   "a load does one thing: give the other a load of its own, with after:");
     work.file_text = file.text;
     return work;
   };
+  if (auto vault = read_vault(keys)) return alone(std::move(*vault), "vault");
   if (auto landing = read_landing(keys, load)) return alone(std::move(*landing), "connection and entities");
   if (auto maintenance = read_maintenance(keys)) return alone(std::move(*maintenance), "maintenance");
   Command command;

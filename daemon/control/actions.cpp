@@ -118,6 +118,20 @@ std::size_t reset_load(Database& database, const Action& action) {
   return rows.size();
 }
 
+bool reset_vault(Database& database, const Action& action) {
+  Change change{database};
+  if (database
+          .query("update freshet.vaults set reset_at = clock_timestamp() where load = $1 returning load",
+                 action.load)
+          .empty())
+    return false;
+  if (find_lock(database, action.load))
+    throw std::runtime_error{action.load.text() + " is running; wait for it, or cancel it"};
+  if (!action.detail.empty()) throw std::invalid_argument{"a vault is reset as a whole; name no table"};
+  audit_and_commit(database, change, "lake reset", action);
+  return true;
+}
+
 void record_manual_run(Database& database, const Action& action) { audit(database, "run", action); }
 
 }  // namespace freshet

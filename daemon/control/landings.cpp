@@ -61,12 +61,14 @@ LandingId stage_landing(Database& database, RunKey run, const StagedLanding& lan
     stamps.add(stamp);
   }
   // The commit that follows flushes this too, so it need not wait for the disk.
-  const Rows rows =
-      database.query(R"(
+  const Rows rows = database.query(
+      R"(
       with landing as (
           insert into freshet.landings (run_id, load, as_of, status, entity, lake_table, rows_read, inserted, updated, deleted,
-                                        watermark_before, watermark_after, fingerprint, rejected, files)
-          select id, load, started_at, 'pending', $3, $4, $5, $6, $7, $8, $9, $10, $11, $15, jsonb_object($16::text[], $17::text[])
+                                        watermark_before, watermark_after, fingerprint, rejected, files,
+                                        origin, loaded_at, keyed_by, ordered_by)
+          select id, load, started_at, 'pending', $3, $4, $5, $6, $7, $8, $9, $10, $11, $15, jsonb_object($16::text[], $17::text[]),
+                 $18, $19::timestamptz, $20::text[], $21::text[]
           from freshet.runs
           where id = $1 and token = $2
           returning id
@@ -74,10 +76,11 @@ LandingId stage_landing(Database& database, RunKey run, const StagedLanding& lan
           insert into freshet.schema_changes (landing_id, column_name, type_before, type_after)
           select * from landing, unnest($12::text[], $13::text[], $14::text[]))
       select id, set_config('synchronous_commit', 'off', true) from landing)",
-                     run.id, run.token, landing.entity.name, landing.entity.lake_table(), landing.rows.read,
-                     landing.rows.inserted, landing.rows.updated, landing.rows.deleted,
-                     landing.watermark_before, landing.watermark_after, landing.fingerprint, columns, before,
-                     after, landing.rows.rejected, paths, stamps);
+      run.id, run.token, landing.place.entity, landing.place.lake_table, landing.rows.read,
+      landing.rows.inserted, landing.rows.updated, landing.rows.deleted, landing.watermark_before,
+      landing.watermark_after, landing.fingerprint, columns, before, after, landing.rows.rejected, paths,
+      stamps, landing.provenance.origin, landing.provenance.loaded_at, SqlArray{landing.provenance.keyed_by},
+      SqlArray{landing.provenance.ordered_by});
   if (rows.empty()) throw DatabaseError{"the control database does not know this run"};
   return rows.front().get<LandingId>("id");
 }
@@ -107,7 +110,7 @@ void record_kept(Database& database, RunKey run, const Entity& entity) {
                  run.id, entity.name);
 }
 
-void record_failure(Database& database, RunKey run, const Entity& entity, const std::string& problem) {
+void record_failure(Database& database, RunKey run, const LandingPlace& place, const std::string& problem) {
   database.query(R"(
       insert into freshet.landings as old (run_id, load, as_of, status, entity, lake_table, problem)
       select id, load, started_at, 'failed', $3, $4, $5 from freshet.runs where id = $1 and token = $2
@@ -115,7 +118,7 @@ void record_failure(Database& database, RunKey run, const Entity& entity, const 
       set status = 'failed', problem = excluded.problem, inserted = 0, updated = 0, deleted = 0,
           watermark_after = old.watermark_before
       where old.status = 'pending')",
-                 run.id, run.token, entity.name, entity.lake_table(), problem);
+                 run.id, run.token, place.entity, place.lake_table, problem);
 }
 
 void mark_partial(Database& database, RunKey run) {

@@ -36,14 +36,29 @@ struct SchemaChange {
 
 enum class LandingId : std::int64_t {};
 
+// An entity, or a table of a vault.
+struct LandingPlace {
+  std::string entity;
+  std::string lake_table;
+};
+
+// What a vault must know of a landing to read it, whatever has become of its load file since.
+struct Provenance {
+  std::string origin;  // "postgres public.students"
+  std::optional<Instant> loaded_at;
+  std::vector<std::string> keyed_by;
+  std::vector<std::string> ordered_by;
+};
+
 struct StagedLanding {
-  const Entity& entity;
+  LandingPlace place;
   RowCounts rows;
   std::string watermark_before;
   std::string watermark_after;
   std::string fingerprint;
   std::vector<SchemaChange> schema_changes;
   FileStamps files;
+  Provenance provenance;
 };
 
 // Nothing of it counts until a commit to the lake names it, or `land_unchanged` does.
@@ -61,7 +76,7 @@ std::string to_json(const CommitNote& note);
 
 void record_kept(Database& database, RunKey run, const Entity& entity);
 // Unless it has landed after all. From then on, a commit that is still on its way is refused.
-void record_failure(Database& database, RunKey run, const Entity& entity, const std::string& problem);
+void record_failure(Database& database, RunKey run, const LandingPlace& place, const std::string& problem);
 void mark_partial(Database& database, RunKey run);
 
 struct LandingFilter {

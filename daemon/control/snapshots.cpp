@@ -22,6 +22,14 @@ bool has_seen_snapshot(Database& database, const std::string& snapshot) {
               .empty();
 }
 
+std::optional<std::int64_t> snapshot_at(Database& database, Instant instant) {
+  return database
+      .query("select max(snapshot_id) as id from ducklake.ducklake_snapshot where snapshot_time <= $1",
+             instant)
+      .at(0)
+      .maybe<std::int64_t>("id");
+}
+
 Instant retention_edge(Database& database, Duration kept, RunId own) {
   return database
       .query(R"(

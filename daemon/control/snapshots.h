@@ -16,6 +16,9 @@ std::string newest_snapshot(Database& database);
 // may not.
 bool has_seen_snapshot(Database& database, const std::string& snapshot);
 
+// The one that was current then, if the lake still has it.
+std::optional<std::int64_t> snapshot_at(Database& database, Instant instant);
+
 // Now less `kept`, or the start of the oldest run other than `own` that is still going, whichever is earlier.
 Instant retention_edge(Database& database, Duration kept, RunId own);
 

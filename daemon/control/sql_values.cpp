@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <pqxx/array>
 #include <stdexcept>
 
 #include "contract/source_file.h"
@@ -39,6 +40,14 @@ void from_sql(const std::string& text, LoadName& value) { value = LoadName{text}
 void from_sql(const std::string& text, bool& value) { value = text == "t"; }
 void from_sql(const std::string& text, RunStatus& value) { value = parse_run_status(text); }
 void from_sql(const std::string& text, Origin& value) { value = parse_origin(text); }
+
+void from_sql(const std::string& text, std::vector<std::string>& value) {
+  using Juncture = pqxx::array_parser::juncture;
+  pqxx::array_parser parser{text.c_str()};
+  for (auto next = parser.get_next(); next.first != Juncture::done; next = parser.get_next()) {
+    if (next.first == Juncture::string_value) value.push_back(std::move(next.second));
+  }
+}
 
 // A double is too narrow for the microseconds of some dates.
 void from_sql(const std::string& text, Duration& value) {

@@ -62,6 +62,7 @@ inline SqlValue to_sql(const SqlArray& array) { return array.literal(); }
 
 void from_sql(const std::string& text, std::string& value);
 void from_sql(const std::string& text, LoadName& value);
+void from_sql(const std::string& text, std::vector<std::string>& value);
 void from_sql(const std::string& text, bool& value);
 void from_sql(const std::string& text, Instant& value);
 void from_sql(const std::string& text, Duration& value);

@@ -18,6 +18,8 @@ Job job_for(const Load& load, const DatabaseAddress& address, const fs::path& co
   const std::string zone = load.timetable ? load.timetable->zone().name() : "UTC";
   if (const Landing* landing = load.landing()) {
     job = lake_job(address, {"land", {}, landing->file_text, load.domain, zone}, &landing->connection);
+  } else if (const Vault* vault = load.vault()) {
+    job = lake_job(address, {"build vault", {}, vault->file_text, load.domain, zone}, nullptr);
   } else if (const auto* maintenance = std::get_if<Maintenance>(&load.work.value())) {
     job = lake_job(address, {"maintain", {}, maintenance->file_text, load.domain, zone}, nullptr);
   } else {

@@ -187,9 +187,7 @@ void add_entities(Exposition& out, const std::vector<LandingRecord>& landings, c
   std::vector<std::pair<const LandingRecord*, Labels>> current;
   for (const LandingRecord& landing : landings) {
     const Load* load = contract.find(landing.load);
-    if (load == nullptr || load->landing() == nullptr ||
-        std::ranges::count(load->landing()->entities, landing.entity, &Entity::name) == 0)
-      continue;
+    if (load == nullptr || !load->writes(landing.entity)) continue;
     current.emplace_back(
         &landing, Labels{{"load", load->name.text()}, {"domain", load->domain}, {"entity", landing.entity}});
   }

@@ -45,6 +45,7 @@ Settings settings_of(const FileOptions& files) {
           {"encoding", files.encoding},
           {"separator", files.separator == "\t" ? "tab" : files.separator},
           {"skip_rows", files.skip_rows ? std::to_string(*files.skip_rows) : ""},
+          {"total_rows", files.total_rows ? word_for(totals_words, *files.total_rows) : ""},
           {"sheet", files.sheet},
           {"records", files.records},
           {"decimal_mark", files.decimal_mark},
@@ -91,6 +92,26 @@ void add_settings(const Landing& landing, Settings& settings) {
     settings.emplace(key, "lands");
     for (const auto& [name, value] : settings_of(entity))
       settings.emplace(fmt::format("{}.{}", key, name), value);
+  }
+}
+
+void add_settings(const Vault& vault, Settings& settings) {
+  settings.emplace("vault.hash", vault.hash);
+  settings.emplace("vault.into", vault.schema);
+  for (const VaultTable& table : vault.tables) {
+    std::vector<std::string> sources;
+    for (const VaultSource& source : table.from)
+      sources.push_back(fmt::format("{} by {}", source.text(), listed(source.key)));
+    std::vector<std::string> hubs;
+    for (const auto& [role, hub] : table.roles)
+      hubs.push_back(role == hub ? hub : fmt::format("{} as {}", hub, role));
+    const std::string key = "vault." + table.table_name();
+    settings.insert({{key, "built"},
+                     {key + ".from", listed(sources, "; ")},
+                     {key + ".key", listed(table.key)},
+                     {key + ".hubs", listed(hubs)},
+                     {key + ".parent", table.parent},
+                     {key + ".columns", table.columns ? listed(*table.columns) : ""}});
   }
 }
 

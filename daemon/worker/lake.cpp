@@ -36,6 +36,13 @@ std::string without_the_statement(const std::string& message) {
   return message.substr(end + 3, message.find('\n', end) - end - 3);
 }
 
+// Or wide rows would fill the memory. Stored in the lake, this option would stop every DuckDB with default
+// settings from writing there; rolled back, it stays in force for this process alone.
+void bound_row_groups(Duck& duck) {
+  const DuckTransaction never_committed{duck};
+  duck.execute("call lake.set_option('parquet_row_group_size_bytes', '32MB')");
+}
+
 }  // namespace
 
 Lake::Lake(Duck& duck, Control& control, Use use)
@@ -55,7 +62,6 @@ Lake::Lake(Duck& duck, Control& control, Use use)
       // Most of DuckLake's known wrong results involve rows that are kept in the catalog.
       duck_.execute(R"(
           call lake.set_option('data_inlining_row_limit', 0);
-          call lake.set_option('parquet_row_group_size_bytes', '32MB');
           call lake.set_option('parquet_version', 2))");
       attached = true;
       say("created the lake in " + data_path.string());
@@ -107,7 +113,12 @@ void Lake::point_at_s3() {
       literal(access.key_id), literal(access.secret), literal(access.session_token)));
 }
 
-void Lake::attach(const fs::path& data_path, Use use) {
+void Lake::go_back_to(std::int64_t snapshot) {
+  duck_.execute("detach lake");
+  attach(data_path_, Use::read, fmt::format(", snapshot_version {}", snapshot));
+}
+
+void Lake::attach(const fs::path& data_path, Use use, const std::string& options) {
   // Each takes a sixth of a second.
   auto scanner =
       std::async(std::launch::async, [other = duck_.sibling()] { other->load("postgres_scanner"); });
@@ -118,13 +129,14 @@ void Lake::attach(const fs::path& data_path, Use use) {
   duck_.execute(
       "set ducklake_max_retry_count = 400; set ducklake_retry_backoff = 1; set ducklake_retry_wait_ms = 100");
   duck_.execute(fmt::format(
-      "attach {} as lake (metadata_schema '{}', data_path {}, override_data_path true, {})",
+      "attach {} as lake (metadata_schema '{}', data_path {}, override_data_path true, {}{})",
       literal("ducklake:postgres:" + catalog_.text), catalog_schema, literal((data_path / "").string()),
-      use == Use::read ? "read_only" : "data_inlining_row_limit 0"));
+      use == Use::read ? "read_only" : "data_inlining_row_limit 0", options));
 }
 
 void Lake::commit(const std::string& message, const CommitNote& note, const std::vector<fs::path>& folders,
                   const std::function<void()>& write) {
+  if (!std::exchange(bounds_row_groups_, true)) bound_row_groups(duck_);
   const auto began = fs::file_time_type::clock::now() - 2s;  // A file's time may be coarse.
   DuckTransaction transaction{duck_};
   duck_.execute(fmt::format("call lake.set_commit_message('freshet', {}, extra_info => {})", literal(message),

@@ -33,6 +33,9 @@ class Lake {
   [[nodiscard]] bool exists() const { return exists_; }
   [[nodiscard]] const fs::path& data_path() const { return data_path_; }
 
+  // From here on, every table and view reads as it did in that snapshot.
+  void go_back_to(std::int64_t snapshot);
+
   // Runs `write` in one transaction, which commits only while the run holds its lock. `folders`, from the
   // data path, are where it puts files. After an exception the commit may have happened all the same: the
   // landing's record tells.
@@ -47,13 +50,14 @@ class Lake {
   void watch_for_a_restore();
   void note_the_newest_snapshot();
   void point_at_s3();
-  void attach(const fs::path& data_path, Use use);
+  void attach(const fs::path& data_path, Use use, const std::string& options = "");
 
   Duck& duck_;
   Control& control_;
   ConnectionString catalog_;
   fs::path data_path_;
   bool exists_ = false;
+  bool bounds_row_groups_ = false;
 };
 
 // As SQL names it.

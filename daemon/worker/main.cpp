@@ -13,14 +13,11 @@ namespace freshet::worker {
 namespace {
 
 int run(const Job& job) {
-  static const std::map<std::string, int (*)(const Job&)> tasks{{"land", land},
-                                                                {"maintain", maintain},
-                                                                {"measure slot", measure_slot},
-                                                                {"release slot", release_slot},
-                                                                {"reconcile", reconcile},
-                                                                {"discover", discover},
-                                                                {"sql", run_query},
-                                                                {"diff", diff_snapshots}};
+  static const std::map<std::string, int (*)(const Job&)> tasks{
+      {"land", land},           {"build vault", build_vault},   {"check", check_lake},
+      {"maintain", maintain},   {"measure slot", measure_slot}, {"release slot", release_slot},
+      {"reconcile", reconcile}, {"discover", discover},         {"sql", run_query},
+      {"diff", diff_snapshots}};
   fs::current_path(job.config_folder);
   const int code = tasks.at(job.lake.action)(job);
   if (std::fflush(stdout) != 0) throw_errno("cannot write the output");

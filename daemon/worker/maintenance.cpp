@@ -4,6 +4,7 @@
 
 #include "contract/spelling.h"
 #include "control/snapshots.h"
+#include "control/vaults.h"
 #include "store/store.h"
 #include "worker/failure.h"
 #include "worker/output.h"
@@ -71,8 +72,13 @@ class Caretaker {
   }
 
   void expire_snapshots() {
-    const std::vector<std::int64_t> old =
+    std::vector<std::int64_t> old =
         expirable_snapshots(database(), retention_edge(database(), settings_.keep_snapshots, run_.id));
+    const auto hold = oldest_vault_hold(database());
+    if (const std::size_t kept =
+            std::erase_if(old, [&hold](std::int64_t snapshot) { return hold && snapshot >= hold->snapshot; }))
+      say(fmt::format("kept {} that {} has yet to read", count_of(kept, "older snapshot"),
+                      hold.value().load.text()));
     if (!old.empty() && !dry_run_)
       duck_.execute(
           fmt::format("call ducklake_expire_snapshots('lake', versions => [{}])", fmt::join(old, ", ")));
@@ -118,13 +124,17 @@ class Caretaker {
         });
   }
 
-  // Those that no snapshot has any more. A load reads only its own tables, and was not running when they were
-  // rewritten.
+  // Those that no snapshot has any more. A landing reads only its own tables, and was not running when they
+  // were rewritten; a vault may be in the middle of them.
   void delete_unused_files() {
+    const auto since = vaults_reading_since(database());
+    const std::string which =
+        since ? fmt::format("older_than => {}::timestamptz", literal(timestamp_text(*since)))
+              : "cleanup_all => true";
     std::vector<StoredFile> files = data_files();
     std::set<std::string> names;
-    for (const Cells& row : duck_.query(fmt::format(
-             "from ducklake_cleanup_old_files('lake', cleanup_all => true, dry_run => {})", dry_run_)))
+    for (const Cells& row : duck_.query(
+             fmt::format("from ducklake_cleanup_old_files('lake', {}, dry_run => {})", which, dry_run_)))
       names.insert(fs::path{row.at(0).value()}.filename());
     std::erase_if(files, [&names](const StoredFile& file) { return !names.contains(file.path.filename()); });
     say(fmt::format("{} {} that no snapshot needs{}", verb("deleted", "delete"), in_words(files),

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "contract/spelling.h"
+#include "control/snapshots.h"
 #include "os/table.h"
 #include "worker/sql_text.h"
 #include "worker/tasks.h"
@@ -63,18 +64,24 @@ void print(Duck& duck, const std::string& select, bool json) {
   json ? print_json(duck, rows, columns) : print_table(duck, rows, columns);
 }
 
-// A snapshot's number, or a time.
-std::string as_of(const std::string& text, const Zone& zone) {
-  std::uint32_t snapshot = 0;
+// The number of the snapshot that `text` names, or that was current at that time.
+std::int64_t snapshot_as_of(Workshop& workshop, const std::string& text) {
+  const Zone zone = Zone::named(workshop.job.lake.zone).value_or(Zone{});
+  std::uint32_t number = 0;
   const char* end = text.data() + text.size();
-  if (const auto [stop, error] = std::from_chars(text.data(), end, snapshot);
+  if (const auto [stop, error] = std::from_chars(text.data(), end, number);
       error == std::errc{} && stop == end)
-    return fmt::format("at (version => {})", snapshot);
+    return number;
   const auto instant = zone.parse(text);
   if (!instant)
     throw std::invalid_argument{quote(text) +
                                 " is neither a snapshot, as `freshet lake history` lists them, nor a time"};
-  return fmt::format("at (timestamp => {}::timestamptz)", literal(timestamp_text(*instant)));
+  const auto snapshot = snapshot_at(workshop.control.get(), *instant);
+  if (!snapshot)
+    throw std::runtime_error{
+        fmt::format("the lake has no snapshot as old as {}: it was made later, or maintenance has expired it",
+                    zone.format(*instant))};
+  return *snapshot;
 }
 
 }  // namespace
@@ -82,6 +89,8 @@ std::string as_of(const std::string& text, const Zone& zone) {
 int run_query(const Job& job) {
   Workshop workshop{job, Lake::Use::read};
   const std::string& text = job.lake.arguments.at(0);
+  if (job.lake.arguments.size() > 1)
+    workshop.lake.go_back_to(snapshot_as_of(workshop, job.lake.arguments[1]));
   workshop.duck.execute("use lake");
   workshop.duck.require_one_query(text);
   print(workshop.duck, text.substr(0, text.find_last_not_of("; \t\r\n") + 1), job.lake.json);
@@ -91,11 +100,12 @@ int run_query(const Job& job) {
 int diff_snapshots(const Job& job) {
   Workshop workshop{job, Lake::Use::read};
   const std::vector<std::string>& words = job.lake.arguments;
-  const Zone zone = Zone::named(job.lake.zone).value_or(Zone{});
   const std::string table = lake_table_name(words.at(0), words.at(1));
-  std::string rows = fmt::format("select *, 1 as _side from {} {}", table, as_of(words.at(3), zone));
+  std::string rows = fmt::format("select *, 1 as _side from {} at (version => {})", table,
+                                 snapshot_as_of(workshop, words.at(3)));
   try {
-    const std::string old = fmt::format("select *, -1 as _side from {} {}", table, as_of(words.at(2), zone));
+    const std::string old = fmt::format("select *, -1 as _side from {} at (version => {})", table,
+                                        snapshot_as_of(workshop, words.at(2)));
     static_cast<void>(workshop.duck.describe(old));
     rows += " union all by name " + old;
   } catch (const DuckError& error) {

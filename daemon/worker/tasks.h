@@ -6,11 +6,13 @@
 namespace freshet::worker {
 
 int land(const Job& job);
+int build_vault(const Job& job);
 int maintain(const Job& job);
 int measure_slot(const Job& job);
 int release_slot(const Job& job);
 int reconcile(const Job& job);
 int discover(const Job& job);
+int check_lake(const Job& job);
 int run_query(const Job& job);
 int diff_snapshots(const Job& job);
 

@@ -21,7 +21,7 @@ PGPASSWORD=hunter2
 
 def test_a_new_folder_is_valid_runs_and_is_never_overwritten(site):
     site.ok("init", "config", "--timezone", "Europe/Madrid")
-    assert site.ok("validate", "--strict") == "valid: 1 load\n"
+    assert site.ok("validate", "--strict") == "valid: 2 loads\n"
     assert "run 1 of Example_Hello" in site.ok("run", "Example_Hello")
     assert json.loads((site.config / ".schemas/load.json").read_text()) == json.loads(
         site.ok("schema", "load")

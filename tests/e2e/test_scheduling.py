@@ -156,4 +156,5 @@ def test_the_demo_lands_real_files_and_shows_a_retry(private_site):
     assert re.search(r"Finance_SAP +disabled .* ERP cutover", output)
     assert "students: read 4, inserted 1, updated 1" in output
     assert re.search(r"2 +Luis +García", output)
+    assert re.search(r"Luis +Garsia .*\nLuis +García .* NULL", output)
     assert len((private_site.state / "landing/largest.csv").read_text().splitlines()) == 10

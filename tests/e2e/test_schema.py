@@ -42,11 +42,17 @@ ENTITY = {
     "deletes": {"flag": "x"},
     "columns": {"c": {}},
 }
+VAULT = {
+    "hubs": {"a": {"key": "id", "from": {"entity": "A_cron.t"}}},
+    "links": {"b": {"from": "A_cron.t", "hubs": {"a": "id", "other": {"hub": "a", "key": "x"}}}},
+    "satellites": {"a": {"parent": "a", "from": "A_cron.t"}},
+}
 # Each with the way to the part of it that is to be tried.
 FILES = [
     ("scheduler", SCHEDULER, ()),
     ("load", {"command": "ls"}, ()),
     ("load", {"maintenance": {}}, ("maintenance",)),
+    ("load", {"vault": VAULT}, ("vault",)),
     (
         "load",
         {"connection": {"type": "odbc", "dsn": "DSN=erp"}, "entities": [{"name": "t"}]},

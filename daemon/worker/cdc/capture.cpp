@@ -132,6 +132,7 @@ std::vector<Delivery> Capture::take_in(States& states) {
 Capture::Member Capture::look_at(Delivery& delivery) {
   const Entity& entity = delivery.entity;
   Member member{inspect_table(slot_.session(), entity)};
+  delivery.replica_identity = member.table.key;
   delivery.shape.table = workshop_.find_table(entity);
   if (delivery.shape.table) member.position = parse_lsn(delivery.before.watermark);
   const std::string types = each(entity.columns, "", [](const auto& entry) { return entry.second.type; });

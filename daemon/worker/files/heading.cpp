@@ -43,6 +43,20 @@ std::size_t find_header(const std::vector<SampleRow>& rows) {
   return header;
 }
 
+// Groups, with gaps between their names, above a full row of words, above one that is not all words.
+bool has_two_rows(const std::vector<SampleRow>& rows, std::size_t header) {
+  if (header + 2 >= rows.size()) return false;
+  const auto is_all_words = [](const SampleRow& row) {
+    return std::ranges::none_of(row.cells, [](const std::string& cell) {
+      return !cell.empty() && cell.find_first_not_of("0123456789+-.,:/ ") == std::string::npos;
+    });
+  };
+  const SampleRow& below = rows[header + 1];
+  // One gap at the left is the index that pandas writes.
+  return filled(rows[header]) + (rows[header].cells.front().empty() ? 1 : 0) < filled(below) &&
+         is_all_words(below) && !is_all_words(rows[header + 2]);
+}
+
 std::string on_one_line(std::string name) {
   std::ranges::replace(name, '\n', ' ');
   return name;
@@ -55,6 +69,10 @@ void read_heading(Sheet& sheet, const FileOptions& options) {
   std::erase_if(rows, [&](const SampleRow& row) { return row.line <= options.skip_rows.value_or(0); });
   if (rows.empty()) throw BadFile{"it is empty, with not even a header"};
   const std::size_t header = options.skip_rows ? 0 : find_header(rows);
+  if (!options.skip_rows && has_two_rows(rows, header))
+    throw BadFile{fmt::format(
+        "its header seems to take two rows; skip_rows: {} makes line {} the header, and {} line {}",
+        rows[header + 1].line - 1, rows[header + 1].line, rows[header].line - 1, rows[header].line)};
   if (header > 0)
     sheet.remark =
         fmt::format("its header is taken to be line {}; skip_rows: can say otherwise", rows[header].line);

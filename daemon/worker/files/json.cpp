@@ -185,6 +185,7 @@ class JsonEvents final : public nlohmann::json_sax<nlohmann::json> {
     const std::size_t start =
         message.find(" - ") == std::string::npos ? message.find(']') + 2 : message.find(" - ") + 3;
     error = message.substr(start, message.find("; last read") - start);
+    if (error == "invalid literal") error += "; JSON has no NaN, Infinity, comments or single quotes";
     return false;
   }
 

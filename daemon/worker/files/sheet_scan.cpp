@@ -30,6 +30,22 @@ bool repeats_the_header(const Record& record, const std::vector<std::string>& he
   return place == header.size();
 }
 
+// "Total" in its first cell that is filled, and then only figures and blanks.
+bool looks_like_totals(const Record& record) {
+  const auto label = std::ranges::find_if(record.cells, [](const Cell& cell) { return !cell.text.empty(); });
+  if (label == record.cells.end() || label->text.size() < 5 || label->text.size() > 16 ||
+      std::string_view{"tTgGsS "}.find(label->text.front()) == std::string_view::npos)
+    return false;
+  std::string word = lower_case(trim(label->text));
+  if (word.ends_with(':')) word.pop_back();
+  constexpr std::array words{"total",         "totals",   "totales", "grand total",
+                             "total general", "subtotal", "summe",   "gesamt"};
+  return record.cells.size() > 1 && std::ranges::count(words, word) > 0 &&
+         std::all_of(label + 1, record.cells.end(), [](const Cell& cell) {
+           return std::ranges::none_of(cell.text, [](unsigned char c) { return std::isalpha(c) != 0; });
+         });
+}
+
 }  // namespace
 
 class SheetScan::Hand {
@@ -62,11 +78,21 @@ class SheetScan::Hand {
         std::tie(place, block_) = scan_.next_block();
         if (block_.bytes.empty()) return false;
         turn_to(scan_.sheets_[place].first, *scan_.sheets_[place].second);
-      } else if (sheet_->header_line == 0 || (record_.line > sheet_->header_line && !is_blank(record_) &&
-                                              !repeats_the_header(record_, sheet_->header))) {
+      } else if (sheet_->header_line == 0 ||
+                 (record_.line > sheet_->header_line && !is_blank(record_) &&
+                  !repeats_the_header(record_, sheet_->header) && !is_skipped_as_totals())) {
         return true;
       }
     }
+  }
+
+  // Landed, it would double every sum; left out, a customer of that name would be lost. Only the owner knows.
+  [[nodiscard]] bool is_skipped_as_totals() const {
+    const auto choice = scan_.request_.entity.files.value().total_rows;
+    if (choice == FileOptions::Totals::keep || !looks_like_totals(record_)) return false;
+    if (choice) return true;
+    throw bad_configuration(fmt::format(
+        "{}, line {}: this looks like a row of totals; say total_rows: skip, or keep", *name_, record_.line));
   }
 
   void turn_to(const std::string& name, const Sheet& sheet) {

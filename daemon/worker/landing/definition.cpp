@@ -5,21 +5,14 @@
 #include <algorithm>
 
 #include "contract/spelling.h"
+#include "control/comment.h"
+#include "worker/definition_commit.h"
 #include "worker/lake.h"
 #include "worker/landing/conversion.h"
 #include "worker/sql_text.h"
 
 namespace freshet::worker {
 namespace {
-
-std::string comment_of(const std::string& description, const std::string& owner,
-                       const std::vector<std::string>& tags) {
-  std::vector<std::string> lines;
-  if (!description.empty()) lines.push_back(description);
-  if (!owner.empty()) lines.push_back("Owner: " + owner);
-  if (!tags.empty()) lines.push_back(fmt::format("Tags: {}", fmt::join(tags, ", ")));
-  return fmt::to_string(fmt::join(lines, "\n"));
-}
 
 std::string partitioning(const Entity& entity, const Shape& shape) {
   std::string name = loaded_at_column;
@@ -71,23 +64,16 @@ std::vector<std::string> define_table(const Load& load, const Entity& entity, co
     statements.push_back(
         fmt::format("alter table {} set partitioned by ({})", table, partitioning(entity, shape)));
 
-  const auto comment_on = [&statements](const std::string& object, const std::string& now,
-                                        const std::string& wanted) {
-    if (now != wanted)
-      statements.push_back(
-          fmt::format("comment on {} is {}", object, wanted.empty() ? "null" : literal(wanted)));
-  };
-  std::vector<std::string> tags = load.tags;
-  std::ranges::copy_if(entity.tags, std::back_inserter(tags),
-                       [&load](const std::string& tag) { return std::ranges::count(load.tags, tag) == 0; });
-  comment_on(
-      "table " + table, shape.table ? shape.table->comment : "",
-      comment_of(entity.description.empty() ? load.description : entity.description, load.owner, tags));
+  Comment comment{entity.description.empty() ? load.description : entity.description, load.owner, load.tags};
+  comment.add_tags(entity.tags);
+  add_comment_statement(statements, "table " + table, shape.table ? shape.table->comment : "",
+                        to_text(comment));
   for (const Column& column : shape.columns) {
     const ColumnOptions& options = entity.options_of(column.source.name);
     const auto now = comments.find(lower_case(column.name));
-    comment_on(fmt::format("column {}.{}", table, identifier(column.name)),
-               now == comments.end() ? "" : now->second, comment_of(options.description, "", options.tags));
+    add_comment_statement(statements, fmt::format("column {}.{}", table, identifier(column.name)),
+                          now == comments.end() ? "" : now->second,
+                          to_text(Comment{options.description, "", options.tags}));
   }
   return statements;
 }

@@ -1,8 +1,9 @@
 #include "worker/landing/delivery.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "store/store.h"
+#include "worker/definition_commit.h"
 #include "worker/landing/definition.h"
 #include "worker/sql_text.h"
 
@@ -13,31 +14,34 @@ void define(Workshop& workshop, Delivery& delivery, LandingId landing) {
   const Entity& entity = delivery.entity;
   Shape& shape = delivery.shape;
   Database& database = workshop.control.get();
-  const auto commit = [&](const std::vector<std::string>& all, const std::vector<fs::path>& folders = {}) {
-    workshop.lake.commit(fmt::format("{}: the definition of {}", workshop.load.name.text(), entity.name),
-                         {workshop.job.run.id, "schema", {landing}}, folders, [&] {
-                           for (const std::string& statement : all) workshop.duck.execute(statement);
-                         });
-  };
+  const DefinitionCommit commit{workshop, entity.lake_schema, entity.name, {landing}};
   if (const auto rewrite = widen_table(shape)) {
-    commit({*rewrite}, {(shape.table->folder / "..").lexically_normal()});
+    commit.rewrite(*rewrite, shape.table.value());
     shape.table = workshop.find_table(entity);
   }
   const auto comments =
       shape.table ? read_column_comments(database, *shape.table) : std::map<std::string, std::string>{};
   std::vector<std::string> statements = define_table(workshop.load, entity, shape, comments);
   statements.insert(statements.end(), delivery.define_rejects.begin(), delivery.define_rejects.end());
-  if (statements.empty()) return;
-  if (has_schema(database, entity.lake_schema)) return commit(statements);
-  try {
-    std::vector<std::string> with_schema{"create schema lake." + identifier(entity.lake_schema)};
-    with_schema.insert(with_schema.end(), statements.begin(), statements.end());
-    commit(with_schema);
-  } catch (const DuckError&) {
-    // Another load may have made it at the same moment.
-    if (!has_schema(database, entity.lake_schema)) throw;
-    commit(statements);
+  commit.define(statements);
+}
+
+Provenance provenance_of(const Delivery& delivery, const Connection& connection) {
+  const Entity& entity = delivery.entity;
+  Provenance provenance{
+      .origin = fmt::format("{} {}", word_for(connection_types, connection.type),
+                            entity.files           ? entity.files->path
+                            : entity.query.empty() ? fmt::to_string(fmt::join(entity.table, "."))
+                                                   : "query"),
+      .loaded_at = delivery.now,
+      .ordered_by = entity.cursor};
+  if (entity.write == Entity::Write::merge) provenance.keyed_by = entity.primary_key;
+  if (entity.files && entity.cursor.empty()) provenance.ordered_by = {file_column};
+  if (entity.extract == Entity::Extract::cdc && entity.write == Entity::Write::append) {
+    provenance.keyed_by = delivery.replica_identity;
+    provenance.ordered_by = {position_column};
   }
+  return provenance;
 }
 
 void move_in(Duck& duck, const Batch& batch, const CatalogTable& table, const fs::path& folder) {
@@ -96,10 +100,15 @@ void deliver(Workshop& workshop, std::span<Delivery> deliveries) {
   std::vector<fs::path> folders;
   for (Delivery& delivery : deliveries) {
     const Entity& entity = delivery.entity;
-    const LandingId landing =
-        stage_landing(workshop.control.get(), workshop.job.run,
-                      {entity, delivery.changes.rows, delivery.before.watermark, delivery.after.watermark,
-                       delivery.after.fingerprint, delivery.shape.changes, delivery.files});
+    const LandingId landing = stage_landing(workshop.control.get(), workshop.job.run,
+                                            {{entity.name, entity.lake_table()},
+                                             delivery.changes.rows,
+                                             delivery.before.watermark,
+                                             delivery.after.watermark,
+                                             delivery.after.fingerprint,
+                                             delivery.shape.changes,
+                                             delivery.files,
+                                             provenance_of(delivery, workshop.load.landing()->connection)});
     if (!delivery.shape.columns.empty()) define(workshop, delivery, landing);
     const bool writes = !delivery.changes.rows.change_nothing() || !delivery.write_rejects.empty();
     (writes ? note.landings : note.unchanged).push_back(landing);

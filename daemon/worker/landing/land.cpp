@@ -43,7 +43,7 @@ class Tally {
 LandingRecord settle(Workshop& workshop, const Entity& entity, const std::string& problem) {
   if (!problem.empty()) {
     workshop.control.drop();
-    record_failure(workshop.control.get(), workshop.job.run, entity, problem);
+    record_failure(workshop.control.get(), workshop.job.run, {entity.name, entity.lake_table()}, problem);
   }
   for (LandingRecord& landing : list_landings(workshop.control.get(), {.runs = {workshop.job.run.id}})) {
     if (landing.entity == entity.name) return std::move(landing);

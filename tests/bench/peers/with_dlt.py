@@ -1,18 +1,28 @@
-"""dlt, with its fastest backend for each task: with_dlt.py full|merge SOURCE CATALOG DATA_PATH"""
+"""dlt, with its fastest backend for each task: with_dlt.py full|merge|csv SOURCE CATALOG DATA_PATH"""
 
 import sys
 from datetime import UTC, datetime
 
 import dlt
 from dlt.destinations.impl.ducklake.configuration import DuckLakeCredentials
-from dlt.sources.sql_database import sql_table
 
 task, source, catalog, data_path = sys.argv[1:]
 engine = source.replace("postgresql:", "postgresql+psycopg2:")
-if task == "full":
+if task == "csv":
+    from dlt.sources.filesystem import filesystem, read_csv_duckdb
+
+    folder, name = source.rsplit("/", 1)
+    table = (
+        filesystem(folder, file_glob=name) | read_csv_duckdb(chunk_size=100_000, use_pyarrow=True)
+    ).with_name("orders")
+elif task == "full":
+    from dlt.sources.sql_database import sql_table
+
     options = {"conn": source, "partition_on": "id", "partition_num": 2, "return_type": "arrow"}
     table = sql_table(engine, "orders", backend="connectorx", backend_kwargs=options, chunk_size=100_000)
 else:
+    from dlt.sources.sql_database import sql_table
+
     # From where the full load ended, which kept no cursor so as to be quick.
     cursor = dlt.sources.incremental("updated_at", initial_value=datetime(2025, 6, 1, tzinfo=UTC))
     table = sql_table(engine, "orders", backend="pyarrow", incremental=cursor, chunk_size=100_000)

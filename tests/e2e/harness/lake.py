@@ -68,9 +68,9 @@ class Shop:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
 
-    def run_and_kill(self, after, kill=None):
+    def run_and_kill(self, after, kill=None, load="A_Shop"):
         """Returns whether the run was cut short."""
-        process = self.site.spawn("run", "A_Shop")
+        process = self.site.spawn("run", load)
         until(lambda: self.workers() or process.poll() is not None, "the worker")
         time.sleep(after)  # The moment of the kill, not a wait for anything.
         (kill or self.kill_workers)()

@@ -5,6 +5,7 @@ import pytest
 from harness.lake import Folder, Shop, sqlite
 from harness.mariadb import MariaDB
 from harness.postgres import PASSWORD, url
+from harness.vault import Vault
 
 
 @pytest.fixture(scope="session")
@@ -46,3 +47,8 @@ def folder(site):
     folder = Folder(site)
     yield folder
     folder.close()
+
+
+@pytest.fixture
+def vault(shop):
+    return Vault(shop)

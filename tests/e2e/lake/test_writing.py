@@ -184,3 +184,13 @@ def test_freeze_lands_the_known_columns_and_rounds_nothing_and_fail_stops(shop):
     shop.lands({"name": "t", "schema": "fail"})
     assert "id is DECIMAL(9,1), and was INTEGER; w INTEGER is new" in shop.fails(65)
     assert [len(row) for row in shop.rows()] == [3] * 3
+
+
+def test_wide_rows_are_written_in_small_row_groups(shop):
+    shop.sql("create table t as select 0 as id, '' as v, 0 as at")
+    shop.lands(incremental("append"))
+    shop.run()
+    shop.sql("insert into t select n, repeat(md5(n::text), 300), 1 from generate_series(1, 10000) as n")
+    shop.run()
+    groups = f"parquet_metadata('{shop.site.state}/lake/**/ducklake-*.parquet')"
+    assert shop.query(f"select max(row_group_num_rows) from {groups}")[0][0] < 5000

@@ -1,0 +1,30 @@
+#include "control/lineage.h"
+
+#include "contract/spelling.h"
+
+namespace freshet {
+
+Lineage read_lineage(Database& database) {
+  Lineage lineage;
+  // The keys of a satellite enter its link, and those of a link its hubs.
+  for (const Row& row : database.query(R"(
+           with recursive tables as (
+               select entities.lake_table, entities.load, origin, landing_id, parents
+               from freshet.entities
+               join freshet.landings on id = landing_id
+               left join freshet.vault_tables using (landing_id)
+           ), feeds as (
+               select lower(lake_table) as fed, source from tables join freshet.vault_feeds using (landing_id)
+               union
+               select lower(unnest(parents)), source from feeds join tables on lower(lake_table) = fed)
+           select lake_table, load, origin, source from tables left join feeds on lower(lake_table) = fed)")) {
+    const std::string& table = row.text("lake_table");
+    Descent& descent =
+        lineage.try_emplace(lower_case(table), Descent{table, row.get<LoadName>("load"), row.text("origin")})
+            .first->second;
+    if (const auto source = row.maybe<std::string>("source")) descent.sources.insert(lower_case(*source));
+  }
+  return lineage;
+}
+
+}  // namespace freshet

@@ -1,0 +1,23 @@
+// Where each table of the lake comes from, by what has landed and not by what a load file now says.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "control/database.h"
+
+namespace freshet {
+
+struct Descent {
+  std::string table;
+  LoadName load;
+  std::string origin;             // Outside the lake: "postgres public.students". Empty for a vault's.
+  std::set<std::string> sources;  // In the lake, as keys of the same map.
+};
+
+// By "schema.table" in lower case.
+using Lineage = std::map<std::string, Descent>;
+Lineage read_lineage(Database& database);
+
+}  // namespace freshet

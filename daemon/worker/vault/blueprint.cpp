@@ -1,0 +1,271 @@
+#include "worker/vault/blueprint.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "contract/spelling.h"
+#include "worker/landing/conversion.h"
+#include "worker/sql_text.h"
+#include "worker/vault/hashing.h"
+
+namespace freshet::worker {
+namespace {
+
+using Kind = VaultTable::Kind;
+
+bool are_the_same_names(const std::vector<std::string>& a, const std::vector<std::string>& b) {
+  return std::ranges::equal(a, b, {}, lower_case, lower_case);
+}
+
+// One in which the keys of both keep their text, so that a stored key can be told from another with its hash.
+std::string key_type_for(const std::string& a, const std::string& b) {
+  const std::string both = a.empty() ? b : widened(a, b).value_or("VARCHAR");
+  return keeps_its_text(b, both) && (a.empty() || keeps_its_text(a, both)) ? both : "VARCHAR";
+}
+
+class Draughtsman {
+ public:
+  Draughtsman(Workshop& workshop, Blueprint& blueprint)
+      : workshop_{workshop}, blueprint_{blueprint}, vault_{blueprint.vault} {}
+
+  void draw() {
+    std::vector<std::string> names;
+    for (const VaultTable& table : vault_.tables) names.push_back(vault_.lake_table(table));
+    records_ = read_vault_records(database(), names);
+    // Before the tables are described, or a landing might have a column that is wider than we know.
+    blueprint_.landings = list_landings_after(database(), least_seen());
+
+    const DuckTransaction one_look_at_the_catalog{workshop_.duck};
+    for (const VaultTable& table : vault_.tables) {
+      Target& target = blueprint_.targets.emplace_back(Target{.table = &table});
+      on_behalf_of(target, [&] { lay_out(target); });
+    }
+    for (Target& target : blueprint_.targets) {
+      for (const Feed& feed : target.feeds) type_the_keys(target, feed, feed.key);
+    }
+    for (Target& target : blueprint_.targets) on_behalf_of(target, [&] { finish(target); });
+  }
+
+ private:
+  Database& database() { return workshop_.control.get(); }
+
+  const std::string& lake_table_for(const VaultSource& source) {
+    const auto [known, is_new] = lake_tables_.try_emplace(source.text());
+    if (!is_new) return known->second;
+    const auto table = lake_table_of(database(), source.load, source.entity);
+    if (!table)
+      throw std::runtime_error{
+          fmt::format("{} has never landed; run {} first", source.text(), source.load.text())};
+    return known->second = lower_case(*table);
+  }
+
+  const VaultRecord* record_of(const VaultTable& table) const {
+    const auto found = records_.find(lower_case(vault_.lake_table(table)));
+    return found == records_.end() ? nullptr : &found->second;
+  }
+
+  FeedRecord progress_of(const VaultTable& table, const VaultSource& source) {
+    const FeedRecord unread{lake_table_for(source), source.key};
+    const VaultRecord* record = record_of(table);
+    for (const FeedRecord& feed : record != nullptr ? record->feeds : std::vector<FeedRecord>{}) {
+      if (feed.source == unread.source && are_the_same_names(feed.key, unread.key)) return feed;
+    }
+    return unread;
+  }
+
+  std::map<std::string, std::int64_t> least_seen() {
+    std::map<std::string, std::int64_t> snapshots;
+    for (const VaultTable& table : vault_.tables) {
+      for (const VaultSource& source : table.from) {
+        const FeedRecord feed = progress_of(table, source);
+        std::int64_t& least = snapshots.try_emplace(feed.source, feed.seen_snapshot).first->second;
+        least = std::min(least, feed.seen_snapshot);
+      }
+    }
+    return snapshots;
+  }
+
+  const StagedTable& staged_table(const VaultSource& source) {
+    const std::string& name = lake_table_for(source);
+    if (const auto found = blueprint_.staged.find(name); found != blueprint_.staged.end())
+      return found->second;
+    // Either part may hold a dot.
+    for (std::size_t dot = name.find('.'); dot != std::string::npos; dot = name.find('.', dot + 1)) {
+      if (const auto table = workshop_.find_table(name.substr(0, dot), name.substr(dot + 1)))
+        return blueprint_.staged.try_emplace(name, *table, read_column_comments(database(), *table))
+            .first->second;
+    }
+    throw std::runtime_error{source.text() +
+                             " has no table yet, as none of its runs has found anything to land"};
+  }
+
+  Target& target_named(const std::string& name) {
+    return *std::ranges::find(blueprint_.targets, vault_.find_parent(name), &Target::table);
+  }
+
+  void lay_out(Target& target) {
+    const VaultTable& table = *target.table;
+    target.fresh = fmt::format("fresh_{}", blueprint_.targets.size());
+    target.stored = workshop_.find_table(vault_.schema, target.name());
+    if (table.has_versions()) target.parents = {&target_named(table.parent)};
+    for (const std::string& part : table.key) add_column(target, {part, ""});
+    for (const Role& role : table.roles) {
+      target.parents.push_back(&target_named(role.hub));
+      add_column(target, {"hk_" + role.name, "VARCHAR"});
+    }
+    for (const VaultSource& source : table.from) {
+      const StagedTable& staged = staged_table(source);
+      target.feeds.push_back(
+          {&source, &staged, places_in(staged, source, source.key, "key"), progress_of(table, source)});
+    }
+    if (table.kind == Kind::status) add_column(target, {"deleted", "BOOLEAN"});
+    if (table.kind == Kind::satellite) choose_columns(target, target.feeds.front());
+  }
+
+  static void add_column(Target& target, NamedType column, Comment comment = {}) {
+    target.columns.push_back(std::move(column));
+    target.comments.push_back(std::move(comment));
+  }
+
+  static Places places_in(const StagedTable& staged, const VaultSource& source,
+                          const std::vector<std::string>& names, const char* role) {
+    try {
+      return staged.shape().places_of(names, role);
+    } catch (const Failure& failure) {
+      throw bad_configuration(fmt::format("in {}, {}", source.text(), failure.what()));
+    }
+  }
+
+  static void choose_columns(Target& target, const Feed& feed) {
+    const std::vector<Column>& columns = feed.staged->shape().columns;
+    Places& places = target.satellite_columns = feed.staged->shape().all();
+    std::erase_if(places, [&](std::size_t place) {
+      return std::ranges::count(feed.key, place) > 0 ||
+             std::ranges::count(std::array{file_column, operation_column, position_column},
+                                columns[place].name) > 0;
+    });
+    if (target.table->columns)
+      places = places_in(*feed.staged, *feed.source, *target.table->columns, "column");
+    for (const std::size_t place : places)
+      add_column(target, {columns[place].name, columns[place].type}, feed.staged->comment_on(place));
+  }
+
+  // A hub's key takes its type and its tags from every column that it is read from.
+  static void type_the_keys(Target& target, const Feed& feed,
+                            std::span<const std::size_t> key) {  // NOLINT(misc-no-recursion): three deep.
+    for (Target* parent : target.parents) {
+      type_the_keys(*parent, feed, key.first(parent->key_width()));
+      key = key.subspan(parent->key_width());
+    }
+    for (std::size_t part = 0; part < target.table->key.size(); ++part) {
+      std::string& type = target.columns[part].type;
+      type = key_type_for(type, feed.staged->shape().columns[key[part]].type);
+      const Comment comment = feed.staged->comment_on(key[part]);
+      if (target.comments[part].description.empty()) target.comments[part].description = comment.description;
+      target.comments[part].add_tags(comment.tags);
+    }
+  }
+
+  void finish(Target& target) const {
+    const VaultTable& table = *target.table;
+    VaultRecord& record = target.record = {vault_.lake_table(table), vault_.hash, key_in_words(target),
+                                           table.hash_key(), table.has_versions()};
+    for (std::size_t index = 0; index < target.parents.size(); ++index) {
+      record.parents.push_back(target.parents[index]->record.lake_table);
+      record.parent_keys.push_back(table.has_versions() ? table.hash_key() : target.columns[index].name);
+    }
+    refuse_clashes(target);
+    std::set<std::string> layout;
+    for (auto& [name, type] : target.columns) {
+      layout.insert(lower_case(name) + " " + type);
+      if (const NamedType* known = target.stored ? target.stored->find(name) : nullptr)
+        type = table.kind == Kind::hub ? key_type_for(known->type, type)
+                                       : widened(known->type, type).value_or("VARCHAR");
+    }
+    record.layout = fmt::to_string(fmt::join(layout, ", "));
+    follow_on(target, record_of(table));
+  }
+
+  static std::string key_in_words(const Target& target) {
+    const VaultTable& table = *target.table;
+    if (table.kind == Kind::hub) return lower_case(fmt::to_string(fmt::join(table.key, ", ")));
+    if (table.kind == Kind::link)
+      return lower_case(each(table.roles, ", ", [](const Role& role) {
+        return role.name == role.hub ? role.hub : role.hub + " as " + role.name;
+      }));
+    const FeedRecord& feed = target.feeds.front().record;
+    return lower_case(fmt::format("{} of {} for {}", fmt::join(feed.key, ", "), feed.source,
+                                  target.parents.front()->name()));
+  }
+
+  static void refuse_clashes(const Target& target) {
+    std::set<std::string> taken{lower_case(target.record.hash_key), load_date_column, record_source_column};
+    if (target.table->has_versions()) taken.insert({lower_case(target.hashdiff()), "load_end_date"});
+    for (const NamedType& column : target.columns) {
+      if (!taken.insert(lower_case(column.name)).second)
+        throw bad_configuration(
+            fmt::format("it would have the column {} twice; {}", column.name,
+                        target.table->has_versions()
+                            ? "list the others under columns:, or rename it in a query: of its entity"
+                            : "give its key another name, and the source's under from:"));
+    }
+  }
+
+  static void follow_on(Target& target, const VaultRecord* before) {
+    const std::string remedy =
+        "what is stored cannot change; put it back, or give the new one another name or into:";
+    VaultRecord& now = target.record;
+    if (before == nullptr && target.stored &&
+        (target.stored->rows > 0 || target.stored->find(record_source_column) == nullptr))
+      throw bad_configuration(now.lake_table +
+                              " is in the lake already, and no vault made it; choose another name, or into:");
+    if (before == nullptr)
+      target.stored.reset();  // A first run was cut short, and its file may have changed since.
+    if (before != nullptr && !target.stored)
+      throw bad_configuration(
+          now.lake_table +
+          " has been dropped; give it another name, and it starts from the history that the lake holds");
+    if (before != nullptr && before->hash != now.hash)
+      throw bad_configuration(
+          fmt::format("its hash is {} now, and was {}: {}", now.hash, before->hash, remedy));
+    if (before != nullptr && before->key != now.key)
+      throw bad_configuration(
+          fmt::format("its key is ({}) now, and was ({}): {}", now.key, before->key, remedy));
+    now.reshaped = before != nullptr && target.table->kind == Kind::satellite &&
+                   (before->reshaped || before->layout != now.layout);
+
+    for (Feed& feed : target.feeds) {
+      const std::vector<std::string> types = std::exchange(feed.record.key_types, {});
+      for (std::size_t part = 0; part < feed.key.size(); ++part) {
+        const Column& column = feed.staged->shape().columns[feed.key[part]];
+        if (part < types.size() && !keeps_its_text(types[part], column.type))
+          throw bad_configuration(
+              fmt::format("its key {} is {} in {} now, and was {}, so every hash key would change; "
+                          "give the table another name, or the vault another into:",
+                          column.name, column.type, feed.source->text(), types[part]));
+        feed.record.key_types.push_back(column.type);
+      }
+    }
+  }
+
+  Workshop& workshop_;
+  Blueprint& blueprint_;
+  const Vault& vault_;
+  VaultRecords records_;
+  std::map<std::string, std::string> lake_tables_;  // By the text of a from:.
+};
+
+}  // namespace
+
+std::size_t Target::key_width() const {
+  return table->kind == Kind::hub ? table->key.size() : table->from.front().key.size();
+}
+
+Blueprint::Blueprint(Workshop& workshop) : vault{*workshop.load.vault()} {
+  Draughtsman{workshop, *this}.draw();
+}
+
+}  // namespace freshet::worker

@@ -1,0 +1,79 @@
+// A vault's load file, matched with what the lake holds: which columns each table has, and how far it has
+// read.
+//
+// Whatever a stored vault cannot follow is refused here, before a row is read.
+#pragma once
+
+#include <deque>
+
+#include "worker/failure.h"
+#include "worker/vault/staged_table.h"
+#include "worker/workshop.h"
+
+namespace freshet::worker {
+
+inline constexpr const char* load_date_column = "load_date";
+inline constexpr const char* record_source_column = "record_source";
+
+// One source of one table.
+struct Feed {
+  const VaultSource* source = nullptr;
+  const StagedTable* staged = nullptr;
+  Places key;
+  FeedRecord record;
+};
+
+struct Target {
+  const VaultTable* table = nullptr;
+  std::vector<Feed> feeds;
+  std::vector<Target*> parents;  // A link's hubs, role by role; a satellite's hub or link.
+
+  // All but the hash key, the hashdiff, load_date and record_source. In the SQL here they are c0, c1, and so
+  // on.
+  std::vector<NamedType> columns;
+  std::vector<Comment> comments;  // On each of those.
+  Places satellite_columns;       // In its source.
+
+  std::optional<LakeTable> stored;
+  VaultRecord record;
+
+  std::string fresh;  // The temporary table that holds what this run adds.
+  RowCounts rows;
+
+  [[nodiscard]] std::string name() const { return table->table_name(); }
+  [[nodiscard]] std::string hashdiff() const { return "hd_" + table->name; }
+  // How many columns of a source make its key.
+  [[nodiscard]] std::size_t key_width() const;
+};
+
+// It names the table that it is about.
+class VaultFailure : public Failure {
+ public:
+  VaultFailure(const VaultTable& table, const Failure& failure) : Failure{failure}, table_{&table} {}
+  [[nodiscard]] const VaultTable& table() const { return *table_; }
+
+ private:
+  const VaultTable* table_;
+};
+
+template <typename Step>
+void on_behalf_of(const Target& target, Step step) {
+  try {
+    step();
+  } catch (const VaultFailure&) {
+    throw;
+  } catch (const Failure& failure) {
+    throw VaultFailure{*target.table, failure};
+  }
+}
+
+struct Blueprint {
+  explicit Blueprint(Workshop& workshop);
+
+  const Vault& vault;
+  std::map<std::string, StagedTable> staged;  // By "schema.table" in lower case.
+  std::deque<Target> targets;                 // Parents first.
+  std::vector<SourceLanding> landings;        // That some feed has not seen.
+};
+
+}  // namespace freshet::worker

@@ -1,0 +1,38 @@
+// What one landing adds to a vault. It is worked out in each table's `fresh`, and the lake is only read.
+#pragma once
+
+#include "worker/vault/blueprint.h"
+#include "worker/vault/hashing.h"
+
+namespace freshet::worker {
+
+// One feed's reading of one landing.
+struct Arrival {
+  Duck& duck;
+  const std::string& hash;
+  const Feed& feed;
+  const SourceLanding& landing;
+  bool follows_a_gap = false;  // The landing before it went unread.
+
+  // As SQL over the source's columns.
+  [[nodiscard]] KeyParts key() const;
+  [[nodiscard]] std::string hashdiff(const Target& target) const;
+};
+
+// The rows of the landing that have a business key, as hk, hd, _load_id, _loaded_at, version and the source's
+// columns.
+inline constexpr const char* arrived = "arrived";
+
+// Makes that temporary table. Returns the rows read, and as rejected those with no key.
+RowCounts hold_arrivals(const Arrival& arrival, const Target& target);
+
+// Adds the keys that have arrived to a hub; or to a link, and its hubs.
+void enter_keys(const Arrival& arrival, const Target& parent);
+
+// For a satellite.
+void add_versions(const Arrival& arrival, const Target& target);
+
+// For a status: the keys that have come, gone, or come back.
+void add_comings_and_goings(const Arrival& arrival, const Target& target);
+
+}  // namespace freshet::worker

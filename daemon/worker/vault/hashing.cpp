@@ -1,0 +1,59 @@
+#include "worker/vault/hashing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "contract/spelling.h"
+#include "worker/sources/column.h"
+#include "worker/sql_text.h"
+
+namespace freshet::worker {
+namespace {
+
+std::string normalised(const std::string& part) {
+  return fmt::format("nullif(upper(trim({}::varchar)), '')", part);
+}
+
+// "0)" for a whole number; empty for a type with no fixed number of decimals.
+std::string decimals_of(const std::string& type) {
+  if (is_integer_type(type)) return "0)";
+  return type.starts_with("DECIMAL(") ? type.substr(type.find(',') + 1) : "";
+}
+
+}  // namespace
+
+std::string hash_key_of(const std::string& hash, const KeyParts& parts) {
+  return fmt::format("{}({})", hash, each(parts, " || '||' || ", [](const std::string& part) {
+                       return fmt::format("coalesce({}, '@@NULO@@')", normalised(part));
+                     }));
+}
+
+std::string is_keyless(const KeyParts& parts) {
+  return fmt::format("coalesce({}) is null", each(parts, ", ", normalised));
+}
+
+std::string spelled_out(const KeyParts& parts) {
+  return fmt::format("concat('(', {}, ')')", each(parts, ", ', ', ", [](const std::string& part) {
+                       return fmt::format("coalesce('''' || replace({}, '''', '''''') || '''', 'NULL')",
+                                          normalised(part));
+                     }));
+}
+
+// Each name and each value follows its length, so no text can pass for another column's.
+std::string hashdiff_of(const std::string& hash, std::vector<NamedValue> columns) {
+  for (NamedValue& column : columns) column.name = lower_case(column.name);
+  std::ranges::sort(columns, {}, &NamedValue::name);
+  return fmt::format("{}(concat(''{}))", hash, each(columns, "", [](const NamedValue& column) {
+                       return fmt::format(", {0} || strlen({1}::varchar) || ':' || {1}::varchar",
+                                          literal(fmt::format("{}:{}", column.name.size(), column.name)),
+                                          column.value);
+                     }));
+}
+
+bool keeps_its_text(const std::string& before, const std::string& after) {
+  return before == after || after == "VARCHAR" ||
+         (!decimals_of(before).empty() && decimals_of(before) == decimals_of(after));
+}
+
+}  // namespace freshet::worker

@@ -1,0 +1,92 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "worker/sql_text.h"
+#include "worker/vault/growth.h"
+#include "worker/vault/tables.h"
+
+namespace freshet::worker {
+namespace {
+
+// `values` are the table's columns, as SQL over the rows that have arrived. `spell` makes of those, and so of
+// a stored row's, a text that only one key has.
+void enter_into(const Arrival& arrival, const Target& target, const KeyParts& key,
+                const std::vector<std::string>& values,
+                const std::function<std::string(const KeyParts&)>& spell) {
+  KeyParts stored_values;
+  std::string columns;
+  std::string first;
+  for (std::size_t place = 0; place < values.size(); ++place) {
+    stored_values.push_back(at(place, "stored"));
+    columns += fmt::format(", {}: {}", at(place), values[place]);
+    first += fmt::format("first.{0} as {0}, ", at(place));
+  }
+  const std::string clash = refusal(fmt::format(
+      "'two different keys would share the hash key ' || hk || ': ' || left(shown, 200) || ' and ' || "
+      "left(case when shown <> other then other else known end, 200) || {}",
+      literal("; set their parts apart in a query: of the entity, or correct one at the source")));
+  on_behalf_of(target, [&] {
+    arrival.duck.execute(fmt::format(R"(
+        insert into {0} by name
+        with met as materialized (
+            select {1} as hk, min({{_loaded_at: _loaded_at{2}}}) as first, min({3}) as spelling, min({4}) as shown, max({4}) as other
+            from {5} group by 1)
+        select hk, {6}first._loaded_at as load_date, {7} as record_source, spelling, is_new
+        from (select met.*, earlier.hk is null as is_first, stored.hk is null as is_new,
+                     coalesce(earlier.spelling, case when stored.hk is null then met.spelling else {8} end) as known
+              from met
+              left join {0} as earlier on earlier.hk = met.hk
+              left join {9} as stored on stored.hk = met.hk)
+        where case when shown <> other or spelling <> known then {10} else is_first end)",
+                                     target.fresh, hash_key_of(arrival.hash, key), columns, spell(values),
+                                     spelled_out(key), arrived, first, literal(arrival.feed.source->text()),
+                                     spell(stored_values), stored_rows(target), clash));
+  });
+}
+
+}  // namespace
+
+KeyParts Arrival::key() const {
+  KeyParts parts;
+  for (const std::size_t place : feed.key) parts.push_back(at(place));
+  return parts;
+}
+
+// All that came after the last landing that the feed has seen. That is this landing's rows, unless some went
+// unread.
+RowCounts hold_arrivals(const Arrival& arrival, const Target& target) {
+  Places places = target.satellite_columns;
+  for (const std::size_t place : arrival.feed.key) {
+    if (std::ranges::count(places, place) == 0) places.push_back(place);
+  }
+  const std::int64_t read = arrival.duck.hold(
+      arrived,
+      fmt::format("select case when not {} then {} end as hk, {} as hd, _load_id, _loaded_at, version, {} "
+                  "from {} where _load_id > {}",
+                  is_keyless(arrival.key()), hash_key_of(arrival.hash, arrival.key()),
+                  arrival.hashdiff(target), list_of(places),
+                  arrival.feed.staged->versions_at(arrival.landing.readable_at.value(), arrival.landing),
+                  to_string(arrival.feed.record.seen_run)));
+  return {.read = read,
+          .rejected = arrival.duck.execute(fmt::format("delete from {} where hk is null", arrived))};
+}
+
+void enter_keys(const Arrival& arrival, const Target& parent) {
+  const KeyParts key = arrival.key();
+  if (parent.table->kind == VaultTable::Kind::hub) return enter_into(arrival, parent, key, key, spelled_out);
+  std::vector<std::string> hash_keys;
+  auto next = key.begin();
+  for (const Target* hub : parent.parents) {
+    const KeyParts own{next, next + static_cast<std::ptrdiff_t>(hub->key_width())};
+    next += std::ssize(own);
+    enter_into(arrival, *hub, own, own, spelled_out);
+    hash_keys.push_back(hash_key_of(arrival.hash, own));
+  }
+  enter_into(arrival, parent, key, hash_keys, [](const KeyParts& parts) {
+    return fmt::format("'the one whose hubs have ' || concat_ws(', ', {})",
+                       each(parts, ", ", std::identity{}));
+  });
+}
+
+}  // namespace freshet::worker
