@@ -6,7 +6,7 @@ REPLICA = {"name": "orders", "extract": "cdc", "write": "merge", "primary_key": 
 
 
 def main():
-    with workbench(ROWS) as (shop, folder):
+    with workbench(ROWS, "--wal_level=logical") as (shop, folder):
         loader = Loader("freshet", shop, folder)
         loader.land(REPLICA)
         print(f"a replica of {ROWS:,} rows, once; the target is 100,000 changes a second")
@@ -27,7 +27,8 @@ def main():
             shop.settle()
             seconds, megabytes = loader.run("cdc")
             print(
-                f"  {changes:>9,} {title:<30}{seconds:>6.2f} s{megabytes:>6.0f} MB{changes / seconds:>10,.0f} a second",
+                f"  {changes:>9,} {title:<30}{seconds:>6.2f} s{megabytes:>6.0f} MB"
+                f"{changes / seconds:>10,.0f} a second",
                 flush=True,
             )
 

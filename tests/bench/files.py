@@ -25,9 +25,12 @@ def main():
     samples = defaultdict(list)
     with workbench(ROWS) as (shop, folder):
         file = folder / "orders.csv"
-        with psycopg.connect(shop.address) as source, file.open("wb") as output:
-            with source.cursor().copy("copy orders to stdout (format csv, header)") as rows:
-                output.writelines(rows)
+        with (
+            psycopg.connect(shop.address, options="-c DateStyle=ISO -c TimeZone=UTC") as source,
+            file.open("wb") as output,
+            source.cursor().copy("copy orders to stdout (format csv, header)") as rows,
+        ):
+            output.writelines(rows)
         for name in ["freshet", "DuckDB", "dlt"][: 2 if IS_QUICK else 3] * REPEATS:
             loader = Loader(name, shop, folder)
             if name == "freshet":

@@ -1,6 +1,9 @@
 """The source, the tools and the report that the benchmarks of the lake share."""
 
+import contextlib
+import ctypes
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -8,7 +11,7 @@ import time
 from pathlib import Path
 
 from harness.lake import EXTENSIONS, stock_duckdb
-from harness.postgres import url
+from harness.postgres import Postgres, url
 from harness.site import BINARY, Site
 
 ROWS = int(os.environ.get("ROWS", 2_000_000))
@@ -23,7 +26,7 @@ MERGED = {
     "primary_key": "id",
     "deletes": "never",
 }
-DIGEST = "select count(*), sum(id), sum(amount::decimal(12, 2)), count(*) filter (where status = 'returned') from {}"
+DIGEST = "select count(*), sum(id), sum(amount::decimal(12, 2)), sum((status = 'returned')::int) from {}"
 
 
 def insert_orders(first, last, stamp):
@@ -72,7 +75,9 @@ class Loader:
         self.environment = {"HOME": str(self.folder), "RUNTIME__DLTHUB_TELEMETRY": "false"}
         if name == "freshet":
             self.site = Site(self.folder, self.catalog)
-            self.environment = self.site.environment = self.site.environment | {"SHOP": shop.address}
+            self.environment = self.site.environment = (
+                self.site.environment | self.environment | {"SHOP": shop.address}
+            )
             # No tool's time includes making the catalog.
             self.land({"name": "first", "query": "select 1 as n"})
             self.configure({"name": "orders"})
@@ -126,10 +131,10 @@ class Loader:
 
 
 @contextlib.contextmanager
-def workbench(rows):
+def workbench(rows, *options):
     """A shop with that many orders on a Postgres of its own, and a folder."""
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
-    server = Postgres()
+    server = Postgres(*options)
     try:
         with tempfile.TemporaryDirectory(prefix="freshet-bench-") as folder:
             yield Shop(server, rows), Path(folder)
@@ -138,7 +143,7 @@ def workbench(rows):
 
 
 def report(title, samples, targets):
-    """`samples` has the figures of each run, by task and tool. `targets` has the most that freshet may take of each."""
+    """By task and tool: the figures of each run, and the most that freshet may take of that tool's time."""
     figures = {
         key: [statistics.median(values) for values in zip(*runs, strict=True)]
         for key, runs in samples.items()

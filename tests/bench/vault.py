@@ -1,4 +1,4 @@
-"""Adds a batch to a hub and a satellite with freshet, plain DuckDB and dbt. docs/performance.md has the method."""
+"""Adds a batch to a vault with freshet, plain DuckDB and dbt. docs/performance.md has the method."""
 
 import shutil
 import sys
@@ -42,7 +42,8 @@ def measure(rows, tools, repeats):
             for tool in tools:
                 samples["22,000 more" if batch > 0 else "first run", tool].append(build(lake, tool))
                 counts = lake.query(
-                    f"select (select count(*) from lake.{SCHEMAS[tool]}.hub_order), count(*) from lake.{SCHEMAS[tool]}.sat_order"
+                    f"select (select count(*) from lake.{SCHEMAS[tool]}.hub_order), count(*) "
+                    f"from lake.{SCHEMAS[tool]}.sat_order"
                 )
                 assert counts == [(rows + batch * 2_000, rows + batch * 22_000)], (tool, counts)
     return samples

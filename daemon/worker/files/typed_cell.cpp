@@ -8,6 +8,7 @@
 #include <map>
 
 #include "contract/spelling.h"
+#include "worker/files/plain_cell.h"
 
 namespace freshet::worker {
 namespace {
@@ -123,15 +124,31 @@ CellReader::CellReader(const std::string& type, const FileOptions& options) : op
                                                  {zoned_type, Kind::instant}, {"UUID", Kind::uuid}};
   if (const auto found = kinds.find(type); found != kinds.end()) kind_ = found->second;
   if (is_integer_type(type)) kind_ = Kind::integer;
+  static const std::map<std::string, std::size_t> sure_digits{
+      {"TINYINT", 2}, {"SMALLINT", 4}, {"INTEGER", 9}, {"BIGINT", 18}, {"FLOAT", 7}, {"DOUBLE", 15}};
+  if (const auto found = sure_digits.find(type); found != sure_digits.end()) whole_digits_ = found->second;
+  if (kind_ == Kind::floating) scale_ = 30;
   if (!type.starts_with("DECIMAL(")) return;
   kind_ = Kind::decimal;
   scale_ = std::stoul(type.substr(type.find(',') + 1));
   whole_digits_ = std::stoul(type.substr(8)) - scale_;
 }
 
+bool CellReader::is_plain(const Cell& cell) const {
+  if (kind_ <= Kind::floating) {
+    const std::string_view mark =
+        cell.kind == Cell::Kind::number ? "." : std::string_view{options_.decimal_mark};
+    return is_plain_number(cell.text, whole_digits_, mark == "," ? 0 : scale_, !mark.empty());
+  }
+  const PlainTime time = plain_time_in(cell.text);
+  return (kind_ == Kind::date && time == PlainTime::date) ||
+         (kind_ == Kind::timestamp && time == PlainTime::timestamp) ||
+         (kind_ == Kind::instant && time == PlainTime::instant);
+}
+
 std::optional<std::string_view> CellReader::read_typed(const Cell& cell) {
   if (std::ranges::count(options_.null_values, cell.text) > 0) return std::nullopt;
-  if (kind_ == Kind::text) return cell.text;
+  if (kind_ == Kind::text || is_plain(cell)) return cell.text;
   const std::string_view text = trim(cell.text);
   if (text.empty()) return std::nullopt;
   if (kind_ == Kind::boolean) return truth_of(text);

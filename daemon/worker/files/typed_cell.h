@@ -32,13 +32,14 @@ class CellReader {
  private:
   enum class Kind { text, integer, decimal, floating, boolean, date, time, timestamp, instant, uuid };
 
+  [[nodiscard]] bool is_plain(const Cell& cell) const;
   std::optional<std::string_view> read_typed(const Cell& cell);
   void check_size() const;
 
   const FileOptions& options_;
   std::string type_;
   Kind kind_ = Kind::text;
-  std::size_t whole_digits_ = 0;
+  std::size_t whole_digits_ = 0;  // So many surely fit.
   std::size_t scale_ = 0;
   std::string text_;
 };

@@ -13,6 +13,7 @@ struct Arrival {
   const Feed& feed;
   const SourceLanding& landing;
   bool follows_a_gap = false;  // The landing before it went unread.
+  bool repeats_a_key = true;   // If it does not, there is nothing to group or to sort.
 
   // As SQL over the source's columns.
   [[nodiscard]] KeyParts key() const;
@@ -23,8 +24,9 @@ struct Arrival {
 // columns.
 inline constexpr const char* arrived = "arrived";
 
-// Makes that temporary table. Returns the rows read, and as rejected those with no key.
-RowCounts hold_arrivals(const Arrival& arrival, const Target& target);
+// Makes that temporary table, and sets `repeats_a_key`. Returns the rows read, and as rejected those with no
+// key.
+RowCounts hold_arrivals(Arrival& arrival, const Target& target);
 
 // Adds the keys that have arrived to a hub; or to a link, and its hubs.
 void enter_keys(const Arrival& arrival, const Target& parent);

@@ -22,6 +22,17 @@ void enter_into(const Arrival& arrival, const Target& target, const KeyParts& ke
     columns += fmt::format(", {}: {}", at(place), values[place]);
     first += fmt::format("first.{0} as {0}, ", at(place));
   }
+  const bool is_the_whole_key = key.size() == arrival.feed.key.size();
+  std::string met = fmt::format(
+      "select {0} as hk, {{_loaded_at: _loaded_at{1}}} as first, {2} as spelling, {3} as shown, {3} as other "
+      "from {4}",
+      is_the_whole_key ? "hk" : hash_key_of(arrival.hash, key), columns, spell(values), spelled_out(key),
+      arrived);
+  if (arrival.repeats_a_key || !is_the_whole_key)
+    met = fmt::format(
+        "select hk, min(first) as first, min(spelling) as spelling, min(shown) as shown, max(shown) as other "
+        "from (select distinct * from ({})) group by hk",
+        met);
   const std::string clash = refusal(fmt::format(
       "'two different keys would share the hash key ' || hk || ': ' || left(shown, 200) || ' and ' || "
       "left(case when shown <> other then other else known end, 200) || {}",
@@ -29,18 +40,14 @@ void enter_into(const Arrival& arrival, const Target& target, const KeyParts& ke
   on_behalf_of(target, [&] {
     arrival.duck.execute(fmt::format(R"(
         insert into {0} by name
-        with met as materialized (
-            select {1} as hk, min({{_loaded_at: _loaded_at{2}}}) as first, min({3}) as spelling, min({4}) as shown, max({4}) as other
-            from {5} group by 1)
-        select hk, {6}first._loaded_at as load_date, {7} as record_source, spelling, is_new
+        select hk, {2}first._loaded_at as load_date, {3} as record_source, spelling, is_new
         from (select met.*, earlier.hk is null as is_first, stored.hk is null as is_new,
-                     coalesce(earlier.spelling, case when stored.hk is null then met.spelling else {8} end) as known
-              from met
+                     coalesce(earlier.spelling, case when stored.hk is null then met.spelling else {4} end) as known
+              from ({1}) as met
               left join {0} as earlier on earlier.hk = met.hk
-              left join {9} as stored on stored.hk = met.hk)
-        where case when shown <> other or spelling <> known then {10} else is_first end)",
-                                     target.fresh, hash_key_of(arrival.hash, key), columns, spell(values),
-                                     spelled_out(key), arrived, first, literal(arrival.feed.source->text()),
+              left join {5} as stored on stored.hk = met.hk)
+        where case when shown <> other or spelling <> known then {6} else is_first end)",
+                                     target.fresh, met, first, literal(arrival.feed.source->text()),
                                      spell(stored_values), stored_rows(target), clash));
   });
 }
@@ -55,7 +62,7 @@ KeyParts Arrival::key() const {
 
 // All that came after the last landing that the feed has seen. That is this landing's rows, unless some went
 // unread.
-RowCounts hold_arrivals(const Arrival& arrival, const Target& target) {
+RowCounts hold_arrivals(Arrival& arrival, const Target& target) {
   Places places = target.satellite_columns;
   for (const std::size_t place : arrival.feed.key) {
     if (std::ranges::count(places, place) == 0) places.push_back(place);
@@ -68,8 +75,11 @@ RowCounts hold_arrivals(const Arrival& arrival, const Target& target) {
                   arrival.hashdiff(target), list_of(places),
                   arrival.feed.staged->versions_at(arrival.landing.readable_at.value(), arrival.landing),
                   to_string(arrival.feed.record.seen_run)));
-  return {.read = read,
-          .rejected = arrival.duck.execute(fmt::format("delete from {} where hk is null", arrived))};
+  const std::int64_t keyless = arrival.duck.execute(fmt::format("delete from {} where hk is null", arrived));
+  // Keys that merely share this hash take the slow way, which is right for any.
+  arrival.repeats_a_key =
+      arrival.duck.count(fmt::format("(select distinct hash(hk) from {})", arrived)) < read - keyless;
+  return {.read = read, .rejected = keyless};
 }
 
 void enter_keys(const Arrival& arrival, const Target& parent) {

@@ -60,7 +60,7 @@ class LandingReader {
     const bool has_versions = target.table->has_versions();
     const Target& parent = has_versions ? *target.parents.front() : target;
     const auto [entry, is_first] = entered_.try_emplace({&parent, feed.key, feed.record.seen_run});
-    const Arrival arrival{duck_, blueprint_.vault.hash, feed, landing, after_a_gap_.contains(&feed)};
+    Arrival arrival{duck_, blueprint_.vault.hash, feed, landing, after_a_gap_.contains(&feed)};
     if (is_first || has_versions) entry->second = hold_arrivals(arrival, target);
     turn.rows = entry->second;
     if (is_first) enter_keys(arrival, parent);

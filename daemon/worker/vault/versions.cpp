@@ -37,7 +37,7 @@ void keep_what_differs(const Arrival& arrival, const Target& target, const std::
           select *, row_number() over (partition by hk order by _load_id, version nulls first, hd) as n from changed)
       select hk, hd, {3}{4} as record_source,
              make_timestamptz(n + greatest(after, max(epoch_us(_loaded_at) - n) over (partition by hk order by n))) as load_date
-      from numbered)",
+      from numbered as fresh)",
                                    target.fresh, rows, latest, values, literal(arrival.feed.source->text())));
 }
 
@@ -50,21 +50,33 @@ std::optional<std::string> rows_before(const Arrival& arrival, const Target& tar
                      arrival.feed.staged->versions_at(*snapshot, arrival.landing), arrived);
 }
 
-// Returns whether any key has several versions in one landing.
-bool require_an_order(const Arrival& arrival) {
+// The same, where no key comes twice.
+void keep_each_that_differs(const Arrival& arrival, const Target& target, const std::string& values,
+                            const std::string& latest) {
+  arrival.duck.execute(fmt::format(R"(
+      insert into {} by name
+      select hk, fresh.hd, {}{} as record_source, make_timestamptz(greatest(epoch_us(_loaded_at), epoch_us(latest.load_date) + 1)) as load_date
+      from {} as fresh left join {} as latest using (hk)
+      where fresh.hd is distinct from latest.hd)",
+                                   target.fresh, values, literal(arrival.feed.source->text()), arrived,
+                                   latest));
+}
+
+// Versions with the same cursor are kept in the order of their hashdiffs. With no cursor, each reload would
+// shuffle them.
+void require_an_order(const Arrival& arrival) {
   const std::vector<std::string>& order = arrival.landing.provenance.ordered_by;
-  const bool has_a_cursor = !order.empty() && order.front() != file_column;
-  const std::vector<Cells> found = arrival.duck.query(
-      fmt::format("select {1}, count(*) from {0} semi join (select hk from {0} group by hk, _load_id, "
-                  "version having min(hd) <> max(hd) limit 1) using (hk) group by all",
-                  arrived, spelled_out(arrival.key())));
-  if (!found.empty() && !has_a_cursor)
-    throw bad_data(fmt::format(
-        "{} rows of {} have the key {}, with different values, and nothing tells which is the later; "
-        "make the key unique, or give the entity a cursor",
-        found[0][1].value(), arrival.feed.source->text(), abridge(found[0][0].value())));
-  return !order.empty() && arrival.duck.count(fmt::format(
-                               "(select hk from {} group by hk having count(*) > 1 limit 1)", arrived)) > 0;
+  if (!order.empty() && order.front() != file_column) return;
+  const std::vector<Cells> found = arrival.duck.query(fmt::format(R"(
+      select {1}, count(*) from {0}
+      semi join (select hk from {0} group by hk, _load_id, version having min(hd) <> max(hd) limit 1) using (hk)
+      group by all)",
+                                                                  arrived, spelled_out(arrival.key())));
+  if (!found.empty())
+    throw bad_data(
+        fmt::format("{} rows have the key {}, with different values, and nothing tells which is the later; "
+                    "make the key unique, or give the entity a cursor",
+                    found[0][1].value(), abridge(found[0][0].value())));
 }
 
 // Each row of the log holds its key until the next change of that row, or until the table is emptied or
@@ -134,16 +146,6 @@ std::string Arrival::hashdiff(const Target& target) const {
 
 void add_versions(const Arrival& arrival, const Target& target) {
   const auto before = rows_before(arrival, target);
-  std::string rows = arrived;
-  // A reload of a table that holds several versions of a key brings the old ones again.
-  if (require_an_order(arrival) && arrival.landing.rows.deleted > 0 && before) {
-    rows = fmt::format(R"((
-        from {0} as fresh anti join {1} as old
-        on (old.hk, old.hd) = (fresh.hk, fresh.hd) and old.version is not distinct from fresh.version
-        union
-        from {0} qualify row_number() over (partition by hk order by version desc nulls last, hd desc) = 1))",
-                       arrived, *before);
-  }
   // A stored hashdiff may be of other columns. The source's row as it was before tells whether it has
   // changed.
   std::string latest = latest_versions(target, arrived);
@@ -156,7 +158,20 @@ void add_versions(const Arrival& arrival, const Target& target) {
   }
   std::string values;
   for (std::size_t place = 0; place < target.columns.size(); ++place)
-    values += fmt::format("numbered.{} as {}, ", at(target.satellite_columns[place]), at(place));
+    values += fmt::format("fresh.{} as {}, ", at(target.satellite_columns[place]), at(place));
+  if (!arrival.repeats_a_key) return keep_each_that_differs(arrival, target, values, latest);
+
+  require_an_order(arrival);
+  std::string rows = arrived;
+  // A reload of a table that holds several versions of a key brings the old ones again.
+  if (arrival.landing.rows.deleted > 0 && before) {
+    rows = fmt::format(R"((
+        from {0} as fresh anti join {1} as old
+        on old.hk = fresh.hk and old.hd = fresh.hd and old.version is not distinct from fresh.version
+        union
+        from {0} qualify row_number() over (partition by hk order by version desc nulls last, hd desc) = 1))",
+                       arrived, *before);
+  }
   keep_what_differs(arrival, target, rows, values, latest);
 }
 

@@ -9,7 +9,8 @@ duckdb.connect(config={"preserve_insertion_order": False}).execute(f"""
     attach 'ducklake:postgres:{catalog}' as lake (metadata_schema 'ducklake');
     begin;
     create temp table batch as
-    select md5(id::varchar) as hk, md5(concat_ws('||', customer, amount, status, note, day, updated_at)) as hd,
+    select md5(id::varchar) as hk,
+           md5(concat_ws('||', customer, amount, status, note, day, updated_at)) as hd,
            _loaded_at as load_date, _source as record_source, * exclude (_loaded_at, _source, _load_id)
     from lake.staging_shop.orders where _load_id = {load_id};
 

@@ -260,9 +260,11 @@ def test_a_batch_larger_than_its_memory_limit_spills(shop):
 
 
 def test_the_load_files_in_the_docs_are_valid(private_site):
-    examples = re.findall(r"```yaml\n# (\w+)\.yml\n(.*?)```", "".join(map(page, LAKE_PAGES)), re.DOTALL)
-    private_site.configure({name: "true" for name, _ in examples})
-    for name, text in examples:
+    pages = "".join(map(page, LAKE_PAGES))
+    examples = dict(re.findall(r"```yaml\n# (\S+)\.yml\n(.*?)```", pages, re.DOTALL))
+    examples["Academic_Campus"] = "{connection: {type: sqlite, path: campus.db}, entities: [{name: users}]}"
+    after = {"after": ["Academic_Registry", "Academic_Campus"], "schedule": None}
+    private_site.configure(dict.fromkeys(examples, "true"), loads={"Academic_Vault": after})
+    for name, text in examples.items():
         private_site.write(f"{name}.yml", text)
-    assert private_site.ok("validate", "--strict") == f"valid: {len(examples)} loads\n"
-    assert len(examples) >= 3
+    assert private_site.ok("validate", "--strict") == "valid: 6 loads\n"

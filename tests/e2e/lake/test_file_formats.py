@@ -133,6 +133,36 @@ def test_what_has_two_meanings_names_the_option_that_settles_it(folder, kind, te
     assert folder.values("v") == [(value,)]
 
 
+def test_totals_and_a_header_of_two_rows_are_never_taken_for_rows_in_silence(folder):
+    folder.put("a.csv", "Who,,How much\nname,city,amount\nTotal,Paris,1\nAna,Lyon,2\nTotal,,3\n")
+    folder.takes()
+    assert "skip_rows: 1 makes line 2 the header" in folder.fails(65)
+    folder.takes(skip_rows=1)
+    assert "a.csv, line 5: this looks like a row of totals" in folder.fails(78)
+    for choice, count in [("skip", 2), ("keep", 3)]:
+        folder.takes(skip_rows=1, total_rows=choice)
+        assert folder.run()["inserted"] == count
+
+
+def test_a_value_that_only_looks_plain_is_a_bad_row(folder):
+    good = {
+        "SMALLINT": "-32768",
+        "DECIMAL(3,1)": "99.90",
+        "DATE": "2028-02-29",
+        "TIMESTAMPTZ": "2027-01-05T10:00:00-03:30",
+    }
+    bad = ["32768", "0.05", "2027-02-29", "2027-01-05 10:00:00.1234567Z"]
+    rows = [[*good.values()], *([*[""] * place, text, *[""] * (3 - place)] for place, text in enumerate(bad))]
+    folder.put("a.csv", "".join(",".join(row) + "\n" for row in ["abcd", *rows]))
+    folder.takes(
+        columns={name: {"type": kind} for name, kind in zip("abcd", good, strict=True)}, bad_rows="quarantine"
+    )
+    assert folder.run()["rejected"] == 4
+    assert folder.values("a, b, c, d::varchar") == [
+        (-32768, Decimal("99.9"), date(2028, 2, 29), "2027-01-05 13:30:00+00")
+    ]
+
+
 def test_excels_dates_and_numbers_are_what_it_shows(folder):
     row = [date(2027, 4, 3), datetime(2027, 4, 3, 10, 30, 1), time(9, 5), 1.234, 1e20, True]
     folder.put("a.xlsx", workbook(list("abcdef"), row))

@@ -75,7 +75,7 @@ def test_two_values_of_one_key_need_an_order(vault):
     vault.land(
         "create table t (id text, v int)", "insert into t values ('a', 1), ('a', 1), ('b', 1), ('B', 2)"
     )
-    assert "2 rows of A_Shop.t have the key ('B'), with different values" in vault.fails(65)
+    assert "2 rows have the key ('B'), with different values" in vault.fails(65)
 
 
 def test_maintenance_keeps_what_is_unread_and_another_expiry_is_reported(vault):
