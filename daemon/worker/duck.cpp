@@ -59,9 +59,6 @@ Duck::Duck(std::size_t memory_bytes, const fs::path& spill_folder) : threads_{th
            {"temp_directory", spill_folder},
            {"extension_directory", extensions},
            {"autoinstall_known_extensions", "false"},
-           // They are installed with this program, and their hashes were checked when it was built. Checking
-           // their signatures would cost each run a fifth of a second.
-           {"allow_unsigned_extensions", "true"},
            {"secret_directory", spill_folder / "no secrets"},  // Not those of whoever runs it.
            {"preserve_insertion_order", "false"}}) {
     if (duckdb_set_config(config.get(), name, value.c_str()) == DuckDBError)

@@ -268,3 +268,10 @@ def test_the_load_files_in_the_docs_are_valid(private_site):
     for name, text in examples.items():
         private_site.write(f"{name}.yml", text)
     assert private_site.ok("validate", "--strict") == "valid: 6 loads\n"
+
+
+def test_only_signed_extensions_are_loaded(shop):
+    shop.sql("create table t as select 1 as id")
+    shop.lands({"name": "t"})
+    shop.run()
+    assert shop.lake("sql", "select current_setting('allow_unsigned_extensions') as on") == [{"on": False}]
