@@ -32,15 +32,18 @@ add_folder(control USES freshet_store freshet_planner HIDES PkgConfig::pqxx spdl
 add_folder(dispatch USES freshet_control HIDES spdlog::spdlog)
 add_folder(master USES freshet_dispatch HIDES Boost::headers spdlog::spdlog)
 add_folder(monitor USES freshet_control HIDES PkgConfig::prometheus spdlog::spdlog)
-add_folder(web USES freshet_monitor HIDES PkgConfig::httplib OpenSSL::Crypto)
+add_folder(web USES freshet_monitor HIDES freshet_dispatch PkgConfig::httplib OpenSSL::Crypto nlohmann_json::nlohmann_json)
 
 include(control/embed_migrations.cmake)
 embed_migrations(${CMAKE_CURRENT_BINARY_DIR}/migrations.cpp)
 target_sources(freshet_control PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/migrations.cpp)
 
+include(embed_files.cmake)
+embed_files(${CMAKE_CURRENT_BINARY_DIR}/page.cpp web/page.h freshet::page_file web/page/*)
+target_sources(freshet_web PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-include(cli/embed_templates.cmake)
-embed_templates(${CMAKE_CURRENT_BINARY_DIR}/templates.cpp)
+embed_files(${CMAKE_CURRENT_BINARY_DIR}/templates.cpp cli/templates.h freshet::cli::template_file cli/templates/*)
 add_executable(freshet ${cli_sources} ${CMAKE_CURRENT_BINARY_DIR}/templates.cpp)
 target_link_libraries(freshet PRIVATE freshet_master freshet_web CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
 set_property(SOURCE cli/command_line.cpp dispatch/job.cpp PROPERTY COMPILE_DEFINITIONS FRESHET_VERSION="${PROJECT_VERSION}")

@@ -61,6 +61,7 @@ create table freshet.landings (
     loaded_at        timestamptz,                   -- The _loaded_at of its rows.
     keyed_by         text[] not null default '{}',  -- The columns that tell its rows apart, if any do.
     ordered_by       text[] not null default '{}',  -- Those whose greatest value tells the later of two versions.
+    lacks            text[] not null default '{}',  -- Columns of its table that the source no longer had.
     problem          text not null default '',
     unique (run_id, entity)
 );

@@ -4,7 +4,7 @@
 
 create table freshet.vaults (
     load     text primary key references freshet.loads,
-    reset_at timestamptz  -- Until it next lands, it passes over what it cannot read.
+    reset_at timestamptz  -- Until it next lands, it leaves out what it would otherwise refuse.
 );
 
 create table freshet.vault_tables (
@@ -23,7 +23,6 @@ create table freshet.vault_feeds (
     landing_id    bigint not null references freshet.vault_tables on delete cascade,
     source        text not null,    -- schema.table
     key           text[] not null,
-    key_types     text[] not null,
     seen_snapshot bigint not null,  -- Of the last landing of the source that it has read; 0 for none.
     seen_run      bigint not null
 );

@@ -105,6 +105,7 @@ CommandPtr resume_command();
 CommandPtr unlock_command();
 CommandPtr status_command();
 CommandPtr runs_command();
+CommandPtr report_command();
 CommandPtr logs_command();
 CommandPtr db_command();
 CommandPtr generate_command(const std::function<Interface()>& describe);

@@ -6,6 +6,7 @@
 #include "contract/source_file.h"
 #include "contract/spelling.h"
 #include "control/private_postgres.h"
+#include "control/promises.h"
 #include "control/schema.h"
 #include "monitor/observation.h"
 
@@ -45,6 +46,12 @@ const Contract& ControlSession::contract() const {
     throw std::runtime_error{
         "no config is active yet; start `freshet daemon`, or run `freshet reload --config DIR`"};
   return mirror_.config()->contract;
+}
+
+void ControlSession::record_promises() {
+  if (mirror_.overview().awake_since) return;
+  refresh();
+  if (mirror_.config()) PromiseLedger{}.keep(database_, mirror_);
 }
 
 Zone ControlSession::zone() const { return mirror_.config() ? mirror_.config()->contract.zone : Zone{}; }

@@ -21,6 +21,9 @@ class ControlSession {
   [[nodiscard]] int migrations_applied() const { return migrations_applied_; }
   void refresh() { mirror_.refresh(database_); }
 
+  // Keeps the record that `report` reads exact while no daemon is there to.
+  void record_promises();
+
   // Throws if no config is active.
   [[nodiscard]] const Contract& contract() const;
 

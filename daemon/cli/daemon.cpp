@@ -27,10 +27,12 @@ void start_private_postgres(const DatabaseAddress& address, const fs::path& conf
 class Daemon final : public Command {
  public:
   [[nodiscard]] Help help() const override {
-    return {"daemon", "Start loads on time, and serve /metrics. SIGHUP reloads; SIGTERM leaves loads running",
-            "  freshet daemon --config config/\n"
-            "  FRESHET_DATABASE=postgresql://freshet@db.internal/freshet freshet daemon --config "
-            "/etc/freshet/config"};
+    return {
+        "daemon",
+        "Start loads on time, and serve the page and /metrics. SIGHUP reloads; SIGTERM leaves loads running",
+        "  freshet daemon --config config/\n"
+        "  FRESHET_DATABASE=postgresql://freshet@db.internal/freshet freshet daemon --config "
+        "/etc/freshet/config"};
   }
 
   void declare(Flags& flags) override { server_flags_.declare(flags); }
@@ -47,7 +49,7 @@ class Daemon final : public Command {
     fs::create_directories(address.state_dir);
 
     monitor.emplace(address, Monitor::Post::beside_master);
-    server.serve(*monitor, [&loop] { return loop.making_progress(); });
+    server.serve(*monitor, address, [&loop] { return loop.making_progress(); });
     spdlog::info("listening on {}; config in {}; state in {}", server.url(), config.string(),
                  address.state_dir.string());
     Master master{{address, config, [&monitor] { monitor->hurry(); }}};

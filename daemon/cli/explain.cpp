@@ -24,8 +24,7 @@ void print_json(const Load& load, const Explanation& explanation, const RunList&
   JsonReport report{fields};
   runs.add_to(report.list("runs"));
   JsonList& remedies = report.list("remedies");
-  for (const auto& [command, purpose] : explanation.remedies)
-    remedies.add({{"command", command}, {"purpose", purpose}});
+  for (const Remedy& remedy : explanation.remedies) remedies.add(json_fields(remedy));
   report.finish();
 }
 

@@ -1,35 +1,11 @@
 // The JSON that reading commands print: lists of flat objects, one on each line.
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <string>
-#include <utility>
-#include <variant>
-#include <vector>
 
-#include "schedule/time.h"
+#include "web/json.h"
 
 namespace freshet::cli {
-
-// Objects within an object, each as `json_object` has written it.
-struct JsonObjects {
-  std::vector<std::string> texts;
-};
-
-using JsonValue = std::variant<std::nullptr_t, bool, std::int64_t, double, std::string,
-                               std::vector<std::string>, JsonObjects>;
-
-using JsonFields = std::vector<std::pair<const char*, JsonValue>>;
-
-// On one line.
-std::string json_object(const JsonFields& fields);
-
-// UTC in RFC 3339, or null.
-JsonValue json_instant(std::optional<Instant> instant);
-
-// Null where it is empty.
-JsonValue json_text(const std::string& text);
 
 class JsonList {
  public:

@@ -139,8 +139,9 @@ class Lake final : public Command {
     Action action = session.action(arguments_[0], reason_);
     if (arguments_.size() > 1) action.detail = arguments_[1];
     if (reset_vault(session.database(), action))
-      return fmt::print("the next run of {} passes over landings that have expired or that it must refuse\n",
-                        arguments_[0]);
+      return fmt::print(
+          "the next run of {} passes over what has expired, and leaves out the rows that it would refuse\n",
+          arguments_[0]);
     const std::size_t count = reset_load(session.database(), action);
     const bool has_slot =
         std::ranges::count(list_slots(session.database()), action.load, &SlotRecord::load) > 0;

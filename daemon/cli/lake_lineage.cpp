@@ -3,37 +3,14 @@
 #include "cli/json_list.h"
 #include "cli/lake_reports.h"
 #include "contract/spelling.h"
-#include "control/lineage.h"
+#include "web/records.h"
 
 namespace freshet::cli {
 namespace {
 
-struct Step {
-  std::string table;
-  std::string load;
-  std::string source;  // A table of the lake; or, for one that has no step of its own, what it is read from.
-  bool is_in_the_lake = false;
-};
-
-// Depth first. A vault reads only what has landed, so there are two levels at most.
-std::vector<Step> steps_from(const Lineage& lineage, const Descent& descent) {
-  const auto landing_of = [](const Descent& landed) {
-    return Step{landed.table, landed.load.text(), landed.origin};
-  };
-  if (descent.sources.empty()) return {landing_of(descent)};
-  std::vector<Step> steps;
-  for (const std::string& source : descent.sources) {
-    const auto found = lineage.find(source);
-    steps.push_back(
-        {descent.table, descent.load.text(), found == lineage.end() ? source : found->second.table, true});
-    if (found != lineage.end()) steps.push_back(landing_of(found->second));
-  }
-  return steps;
-}
-
-void print_tree(const std::vector<Step>& steps) {
+void print_tree(const std::vector<LineageStep>& steps) {
   fmt::print("{}\n", steps.front().table);
-  for (const Step& step : steps)
+  for (const LineageStep& step : steps)
     fmt::print("{}<- {} (by {})\n", step.table == steps.front().table ? "  " : "       ",
                abridge(step.source), step.load);
 }
@@ -49,7 +26,7 @@ std::string mermaid_label(const std::string& text) {
   return '"' + label + '"';
 }
 
-void print_mermaid(const std::vector<Step>& steps) {
+void print_mermaid(const std::vector<LineageStep>& steps) {
   std::map<std::string, std::size_t> numbers;
   const auto node = [&numbers](const std::string& identity, const std::string& text) {
     return fmt::format("n{}[{}]", numbers.try_emplace(identity, numbers.size()).first->second,
@@ -58,7 +35,8 @@ void print_mermaid(const std::vector<Step>& steps) {
   fmt::print("flowchart LR\n");
   for (const auto& [table, load, source, is_in_the_lake] : steps) {
     const std::string to = node(table, table);
-    fmt::print("  {} -->|{}| {}\n", node(is_in_the_lake ? source : load + " " + source, source),
+    fmt::print("  {} -->|{}| {}\n",
+               node(is_in_the_lake ? source : fmt::format("{} {}", load, source), source),
                mermaid_label(load), to);
   }
 }
@@ -79,11 +57,10 @@ void print_lineage(ControlSession& session, std::string name, const std::string&
   const auto found = lineage.find(lower_case(table));
   if (found == lineage.end())
     throw std::runtime_error{"no load lands " + table + ", so freshet does not know where it comes from"};
-  const std::vector<Step> steps = steps_from(lineage, found->second);
+  const std::vector<LineageStep> steps = steps_from(lineage, found->second);
   if (format != "json") return format == "mermaid" ? print_mermaid(steps) : print_tree(steps);
   JsonList list;
-  for (const Step& step : steps)
-    list.add({{"table", step.table}, {"load", step.load}, {"source", step.source}});
+  for (const LineageStep& step : steps) list.add(json_fields(step));
   list.finish();
 }
 

@@ -22,7 +22,8 @@ class MonitorAlone final : public Command {
  public:
   [[nodiscard]] Help help() const override {
     return {
-        "monitor", "Serve /metrics and start nothing, so that a dead daemon is reported. It only reads",
+        "monitor",
+        "Serve the page and /metrics, and start nothing, so that a dead daemon is reported. It only reads",
         "  freshet monitor --listen 127.0.0.1:9478\n"
         "  freshet monitor --database postgresql://freshet_monitor@db.internal/freshet --password-file pw"};
   }
@@ -39,7 +40,7 @@ class MonitorAlone final : public Command {
     const DatabaseAddress address = host.address();
     spdlog::info("listening on {}; watching only", server.url());
     monitor.emplace(address, Monitor::Post::alone);
-    server.serve(*monitor, [] { return true; });
+    server.serve(*monitor, address, [] { return true; });
 
     ServiceManager systemd;
     const Duration rest = std::min<Duration>(systemd.ping_interval().value_or(1h), 5s);

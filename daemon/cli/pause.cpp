@@ -28,6 +28,7 @@ class PauseLoad final : public LoadCommand {
     if (until && *until <= session.mirror().now()) throw std::invalid_argument{"--until is in the past"};
     const std::string how_long = until ? "until " + session.zone().format(*until) : "";
     pause_load(session.database(), {action.load, action.reason, how_long}, until);
+    session.record_promises();
     fmt::print("{} is paused{}{}\n", action.load.text(), until ? " " : "", how_long);
     return Exit::ok;
   }

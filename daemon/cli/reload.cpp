@@ -32,6 +32,7 @@ class Reload final : public Command {
 
     const Sources sources = read_sources(path);
     const Reloaded reloaded = publish(session.database(), path, sources, checked_reason(reason_));
+    session.record_promises();
     print_diagnostics(stderr, sources, reloaded.diagnostics);
     fmt::print("{}\n", reloaded.summary);
     return has_errors(reloaded.diagnostics) ? Exit::no : Exit::ok;

@@ -15,6 +15,7 @@ class Resume final : public LoadCommand {
   Exit act(ControlSession& session, const Action& action) override {
     const bool paused = session.mirror().states().at(action.load).paused(session.mirror().now());
     if (paused) resume_load(session.database(), action);
+    session.record_promises();
     fmt::print("{} {}\n", action.load.text(), paused ? "is resumed" : "is not paused");
     return Exit::ok;
   }

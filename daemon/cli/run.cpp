@@ -117,6 +117,8 @@ class RunNow final : public Command {
       spdlog::warn("{} is paused ({}), which does not hold back a run by hand", load_,
                    state.pause.value().reason);
     record_manual_run(session->database(), session->action(load_, reason_));
+    session->record_promises();
+    const bool is_on_the_record = session->mirror().config() && !session->mirror().overview().awake_since;
     SignalQueue interrupts{SIGINT, SIGTERM};
     const Launched launched = start(*session, sources, contract, load, entities_);
     session.reset();
@@ -126,7 +128,13 @@ class RunNow final : public Command {
     spdlog::info(
         "{} {}", load_,
         freshet::describe(Run{.id = launched.run.id, .status = outcome.status, .reason = outcome.reason}));
-    return outcome.status == RunStatus::succeeded ? Exit::ok : Exit::no;
+    if (outcome.status != RunStatus::succeeded) return Exit::no;
+    try {
+      if (is_on_the_record) ControlSession{address}.record_promises();
+    } catch (const std::runtime_error& error) {
+      spdlog::warn("`freshet report` counts this success once a daemon runs: {}", error.what());
+    }
+    return Exit::ok;
   }
 
  private:

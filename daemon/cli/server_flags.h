@@ -1,6 +1,8 @@
 // The flags of the commands that serve HTTP.
 #pragma once
 
+#include <sstream>
+
 #include "cli/command.h"
 #include "contract/spelling.h"
 #include "web/server.h"
@@ -11,12 +13,19 @@ class ServerFlags {
  public:
   void declare(Flags& flags) {
     flags.setting("--listen", "FRESHET_LISTEN", "HOST:PORT", listen_,
-                  "For /metrics, /healthz and /readyz. Default: 127.0.0.1:9477");
+                  "For the page, the API, /metrics and the probes. Default: 127.0.0.1:9477");
     flags.setting("--token-file", "FRESHET_TOKEN_FILE", "FILE", token_file_,
-                  "Holds the bearer token for every other route. Off loopback, they are closed without one");
+                  "Holds the token for the page and the API. Off loopback, they are closed without one");
+    flags.setting("--allow-hosts", "FRESHET_ALLOW_HOSTS", "NAMES", hosts_,
+                  "With commas between: the names by which a proxy calls a server on loopback");
   }
 
-  [[nodiscard]] WebServer bind() const { return {listen_, token()}; }
+  [[nodiscard]] WebServer bind() const {
+    std::vector<std::string> hosts;
+    std::istringstream names{hosts_};
+    for (std::string name; std::getline(names, name, ',');) hosts.emplace_back(trim(name));
+    return {listen_, token(), hosts};
+  }
 
   // Throws what would keep a server from starting, short of a port that is taken.
   void check() const {
@@ -30,6 +39,7 @@ class ServerFlags {
 
   std::string listen_ = "127.0.0.1:9477";
   std::string token_file_;
+  std::string hosts_;
 };
 
 }  // namespace freshet::cli

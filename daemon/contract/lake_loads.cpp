@@ -44,6 +44,13 @@ void check_entity(const VaultTable& table, const VaultSource& source, const Load
                                source.text()),
                    "an excluded column never reaches the lake; do without it");
   }
+  if (table.kind == VaultTable::Kind::satellite && entity->write == Entity::Write::append &&
+      entity->extract != Entity::Extract::cdc && !entity->files && entity->cursor.empty())
+    report.warning(
+        source.position,
+        fmt::format("{} appends only rows that it has never had, so {} would miss a value that comes back",
+                    source.text(), table.table_name()),
+        "merge or replace that entity, or give it a cursor");
   if (table.kind == VaultTable::Kind::status && entity->extract != Entity::Extract::cdc && !entity->files &&
       (entity->write == Entity::Write::append || entity->deletes.by == Deletes::By::never))
     report.warning(source.position,

@@ -23,6 +23,12 @@ std::string lower_case(std::string_view text) {
   return lowered;
 }
 
+std::set<std::string> in_any_case(const std::vector<std::string>& names) {
+  std::set<std::string> lowered;
+  for (const std::string& name : names) lowered.insert(lower_case(name));
+  return lowered;
+}
+
 std::string_view trim(std::string_view text) {
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();

@@ -5,12 +5,17 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace freshet {
 
 std::string lower_case(std::string_view text);
+
+// In lower case, and in no order.
+std::set<std::string> in_any_case(const std::vector<std::string>& names);
 
 // Also strips the no-break spaces that come with pasted text.
 std::string_view trim(std::string_view text);

@@ -39,7 +39,7 @@ void resume_load(Database& database, const Action& action);
 // runs.
 std::size_t reset_load(Database& database, const Action& action);
 
-// Lets its next run pass over landings that it cannot read. False if the load is no vault.
+// Lets its next run leave out what it would refuse. False if the load is no vault.
 bool reset_vault(Database& database, const Action& action);
 
 void record_manual_run(Database& database, const Action& action);

@@ -31,6 +31,15 @@ std::vector<CatalogTable> list_tables(Database& database, const std::string& sch
 // By the column's name in lower case.
 std::map<std::string, std::string> read_column_comments(Database& database, const CatalogTable& table);
 
+struct CatalogColumn {
+  std::string name;
+  std::string type;  // As DuckLake spells it: int64, timestamptz.
+};
+std::vector<CatalogColumn> list_columns(Database& database, const CatalogTable& table);
+
+// Of every column that has one, by its table's full name.
+std::multimap<std::string, std::string> list_column_comments(Database& database);
+
 bool has_schema(Database& database, const std::string& schema);
 
 struct CatalogFile {

@@ -23,4 +23,18 @@ std::vector<Event> list_history(Database& database, const std::optional<LoadName
   return events;
 }
 
+std::map<LoadName, Event> list_disablings(Database& database) {
+  std::map<LoadName, Event> events;
+  for (const Row& row : database.query(R"(
+           select distinct on (load) load, extract(epoch from published_at) as at, published_by, reason
+           from freshet.loads
+           join freshet.config_changes on load = name
+           join freshet.configs on id = config_id
+           where not enabled and change ~ '(^|; )(disabled|added): '
+           order by load, id desc)"))
+    events[row.get<LoadName>("load")] = {
+        .at = row.get<Instant>("at"), .actor = row.text("published_by"), .reason = row.text("reason")};
+  return events;
+}
+
 }  // namespace freshet

@@ -1,6 +1,7 @@
 // Who changed what, when and why: the configs that were published, and what was done by hand.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,5 +23,8 @@ struct Event {
 
 // Newest first. With `load`, only the configs that changed it, and how they did.
 std::vector<Event> list_history(Database& database, const std::optional<LoadName>& load, std::int64_t limit);
+
+// For each load that is not enabled, the publishing of the config that made it so.
+std::map<LoadName, Event> list_disablings(Database& database);
 
 }  // namespace freshet

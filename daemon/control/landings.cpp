@@ -30,7 +30,8 @@ std::map<std::string, RunId> read_added_columns(Database& database, const std::s
            select column_name, run_id
            from freshet.schema_changes
            join freshet.landings on id = landing_id
-           where lower(lake_table) = lower($1) and type_before = '' and schema_changes.snapshot is not null)",
+           where lower(lake_table) = lower($1) and (type_before = '' or type_after = 'VARCHAR') and schema_changes.snapshot is not null
+           order by id)",
                                        lake_table)) {
     columns[lower_case(row.text("column_name"))] = row.get<RunId>("run_id");
   }
@@ -66,9 +67,9 @@ LandingId stage_landing(Database& database, RunKey run, const StagedLanding& lan
       with landing as (
           insert into freshet.landings (run_id, load, as_of, status, entity, lake_table, rows_read, inserted, updated, deleted,
                                         watermark_before, watermark_after, fingerprint, rejected, files,
-                                        origin, loaded_at, keyed_by, ordered_by)
+                                        origin, loaded_at, keyed_by, ordered_by, lacks)
           select id, load, started_at, 'pending', $3, $4, $5, $6, $7, $8, $9, $10, $11, $15, jsonb_object($16::text[], $17::text[]),
-                 $18, $19::timestamptz, $20::text[], $21::text[]
+                 $18, $19::timestamptz, $20::text[], $21::text[], $22::text[]
           from freshet.runs
           where id = $1 and token = $2
           returning id
@@ -80,7 +81,7 @@ LandingId stage_landing(Database& database, RunKey run, const StagedLanding& lan
       landing.rows.inserted, landing.rows.updated, landing.rows.deleted, landing.watermark_before,
       landing.watermark_after, landing.fingerprint, columns, before, after, landing.rows.rejected, paths,
       stamps, landing.provenance.origin, landing.provenance.loaded_at, SqlArray{landing.provenance.keyed_by},
-      SqlArray{landing.provenance.ordered_by});
+      SqlArray{landing.provenance.ordered_by}, SqlArray{landing.provenance.lacks});
   if (rows.empty()) throw DatabaseError{"the control database does not know this run"};
   return rows.front().get<LandingId>("id");
 }
@@ -123,6 +124,22 @@ void record_failure(Database& database, RunKey run, const LandingPlace& place, c
 
 void mark_partial(Database& database, RunKey run) {
   database.query("update freshet.runs set partial = true where id = $1", run.id);
+}
+
+std::vector<DatedSchemaChange> list_schema_changes(Database& database, const std::string& lake_table,
+                                                   int limit) {
+  std::vector<DatedSchemaChange> changes;
+  for (const Row& row : database.query(R"(
+           select column_name, type_before, type_after, extract(epoch from at) as at, run_id
+           from freshet.schema_changes
+           join freshet.landings on id = landing_id
+           where lower(lake_table) = lower($1) and schema_changes.snapshot is not null
+           order by id desc, column_name limit $2)",
+                                       lake_table, limit))
+    changes.push_back({{row.text("column_name"), row.text("type_before"), row.text("type_after")},
+                       row.get<Instant>("at"),
+                       row.get<RunId>("run_id")});
+  return changes;
 }
 
 std::vector<LandingRecord> list_landings(Database& database, const LandingFilter& filter) {

@@ -21,7 +21,7 @@ struct EntityState {
 using States = std::map<std::string, EntityState>;
 States read_entity_states(Database& database, const LoadName& load, RunId run);
 
-// For each column that a table has gained, in lower case: the run that added it.
+// For each column that a table has gained, or that has become text, in lower case: the run that did it.
 std::map<std::string, RunId> read_added_columns(Database& database, const std::string& lake_table);
 
 // By path.
@@ -48,6 +48,7 @@ struct Provenance {
   std::optional<Instant> loaded_at;
   std::vector<std::string> keyed_by;
   std::vector<std::string> ordered_by;
+  std::vector<std::string> lacks;
 };
 
 struct StagedLanding {
@@ -78,6 +79,14 @@ void record_kept(Database& database, RunKey run, const Entity& entity);
 // Unless it has landed after all. From then on, a commit that is still on its way is refused.
 void record_failure(Database& database, RunKey run, const LandingPlace& place, const std::string& problem);
 void mark_partial(Database& database, RunKey run);
+
+struct DatedSchemaChange : SchemaChange {
+  Instant at;
+  RunId run{};
+};
+// Newest first.
+std::vector<DatedSchemaChange> list_schema_changes(Database& database, const std::string& lake_table,
+                                                   int limit);
 
 struct LandingFilter {
   std::vector<RunId> runs;

@@ -27,4 +27,19 @@ Lineage read_lineage(Database& database) {
   return lineage;
 }
 
+std::vector<LineageStep> steps_from(const Lineage& lineage, const Descent& descent) {
+  const auto landing_of = [](const Descent& landed) {
+    return LineageStep{landed.table, landed.load.text(), landed.origin};
+  };
+  if (descent.sources.empty()) return {landing_of(descent)};
+  std::vector<LineageStep> steps;
+  for (const std::string& source : descent.sources) {
+    const auto found = lineage.find(source);
+    steps.push_back(
+        {descent.table, descent.load.text(), found == lineage.end() ? source : found->second.table, true});
+    if (found != lineage.end()) steps.push_back(landing_of(found->second));
+  }
+  return steps;
+}
+
 }  // namespace freshet

@@ -20,4 +20,14 @@ struct Descent {
 using Lineage = std::map<std::string, Descent>;
 Lineage read_lineage(Database& database);
 
+struct LineageStep {
+  std::string table;
+  std::string load;
+  std::string source;
+  bool is_in_the_lake = false;  // The source.
+};
+
+// Depth first. A vault reads only what has landed, so there are two levels at most.
+std::vector<LineageStep> steps_from(const Lineage& lineage, const Descent& descent);
+
 }  // namespace freshet

@@ -1,5 +1,9 @@
 #include "control/runs.h"
 
+#include <algorithm>
+
+#include "control/landings.h"
+
 namespace freshet {
 
 Run to_run(const Row& row) {
@@ -20,19 +24,57 @@ Run to_run(const Row& row) {
 
 std::vector<Run> list_runs(Database& database, const RunFilter& filter) {
   std::vector<Run> runs;
-  for (const Row& row : database.query(R"(
+  for (const Row& row :
+       database.query(R"(
            select id, load, origin, extract(epoch from slot) as slot, attempt, status, exit_code, reason, host,
                   extract(epoch from started_at) as started_at, extract(epoch from finished_at) as finished_at,
                   config_hash, commit
            from freshet.runs
            where ($1::text is null or load = $1) and ($2::bigint is null or id = $2)
              and not ($3::boolean and (status = 'missed' or parent_id is not null))
+             and ($5::bigint is null or id < $5)
            order by id desc
            limit $4)",
-                                       filter.load, filter.id, filter.started_only, filter.limit)) {
+                      filter.load, filter.id, filter.started_only, filter.limit, filter.before)) {
     runs.push_back(to_run(row));
   }
   return runs;
+}
+
+std::vector<RunWithLandings> list_runs_with_landings(Database& database, const RunFilter& filter) {
+  std::vector<RunWithLandings> runs;
+  LandingFilter of_these;
+  for (Run& run : list_runs(database, filter)) {
+    of_these.runs.push_back(run.id);
+    runs.push_back({std::move(run)});
+  }
+  for (LandingRecord& landing : list_landings(database, of_these)) {
+    const auto run = std::ranges::lower_bound(runs, landing.run, std::greater{},
+                                              [](const auto& entry) { return entry.run.id; });
+    run->landings.push_back(std::move(landing));
+  }
+  return runs;
+}
+
+std::vector<RunSpan> list_run_spans(Database& database, const std::vector<LoadName>& loads, Instant since,
+                                    Instant now) {
+  std::vector<RunSpan> spans;
+  const auto instant = [](const Row& row, const char* column) {
+    return Instant{row.get<std::int64_t>(column) * 1s};
+  };
+  for (const Row& row : database.query(R"(
+           select load, id, status,
+                  date_part('epoch', case when origin = 'schedule' and attempt = 1 then slot else started_at end)::bigint as due,
+                  date_part('epoch', coalesce(started_at, slot))::bigint as start,
+                  date_part('epoch', case when status = 'missed' then slot else coalesce(finished_at, $3) end)::bigint as end
+           from (select * from freshet.runs where finished_at > $2
+                 union all
+                 select * from freshet.runs where finished_at is null) as recent
+           where load in (select unnest($1::text[])) and parent_id is null)",
+                                       SqlArray{loads}, since, now))
+    spans.push_back({row.get<LoadName>("load"), row.get<RunId>("id"), row.get<RunStatus>("status"),
+                     instant(row, "due"), instant(row, "start"), instant(row, "end")});
+  return spans;
 }
 
 fs::path state_dir_of(Database& database, RunId run) {

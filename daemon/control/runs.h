@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "control/transaction.h"
+#include "planner/landing_record.h"
 #include "planner/run.h"
 
 namespace freshet {
@@ -15,10 +16,32 @@ struct RunFilter {
   std::optional<RunId> id;
   bool started_only = false;
   int limit = 1;
+  std::optional<RunId> before;
 };
 
 // Newest first.
 std::vector<Run> list_runs(Database& database, const RunFilter& filter);
+
+struct RunWithLandings {
+  Run run;
+  std::vector<LandingRecord> landings;
+};
+std::vector<RunWithLandings> list_runs_with_landings(Database& database, const RunFilter& filter);
+
+// Enough of a run to draw it. Times are whole seconds.
+struct RunSpan {
+  LoadName load;
+  RunId id{};
+  RunStatus status = RunStatus::running;
+  Instant due;  // The slot, for its first scheduled try; else the start.
+  Instant start;
+  Instant end;
+};
+
+// Those of `loads` that ended after `since`, or are running and so end `now`. A missed slot starts and ends
+// at its time.
+std::vector<RunSpan> list_run_spans(Database& database, const std::vector<LoadName>& loads, Instant since,
+                                    Instant now);
 
 // The state folder, on the run's own host, that holds its log.
 fs::path state_dir_of(Database& database, RunId run);

@@ -9,7 +9,7 @@ VaultRecords read_vault_records(Database& database, const std::vector<std::strin
   VaultRecords records;
   for (const Row& row : database.query(R"(
            select lake_table, hash, tables.key, hash_key, has_versions, parents, parent_keys, layout, reshaped,
-                  source, feeds.key as columns, key_types, seen_snapshot, seen_run
+                  source, feeds.key as columns, seen_snapshot, seen_run
            from (select distinct lower(unnest($1::text[])) as name) as wanted,
            lateral (select id as landing_id, lake_table from freshet.landings
                     where lower(lake_table) = name and status = 'landed'
@@ -29,8 +29,8 @@ VaultRecords read_vault_records(Database& database, const std::vector<std::strin
     VaultRecord& record =
         records.try_emplace(lower_case(row.text("lake_table")), std::move(read)).first->second;
     if (const auto source = row.maybe<std::string>("source"))
-      record.feeds.push_back({*source, row.get<Names>("columns"), row.get<Names>("key_types"),
-                              row.get<std::int64_t>("seen_snapshot"), row.get<RunId>("seen_run")});
+      record.feeds.push_back({*source, row.get<Names>("columns"), row.get<std::int64_t>("seen_snapshot"),
+                              row.get<RunId>("seen_run")});
   }
   return records;
 }
@@ -45,11 +45,10 @@ void stage_vault_record(Database& database, LandingId landing, const VaultRecord
                  SqlArray{record.parents}, SqlArray{record.parent_keys}, record.layout, record.reshaped);
   for (const FeedRecord& feed : record.feeds) {
     database.query(R"(
-        insert into freshet.vault_feeds (landing_id, source, key, key_types, seen_snapshot, seen_run)
-        values ($1, $2, $3, $4, $5, $6)
+        insert into freshet.vault_feeds (landing_id, source, key, seen_snapshot, seen_run)
+        values ($1, $2, $3, $4, $5)
         returning set_config('synchronous_commit', 'off', true))",
-                   landing, feed.source, SqlArray{feed.key}, SqlArray{feed.key_types}, feed.seen_snapshot,
-                   feed.seen_run);
+                   landing, feed.source, SqlArray{feed.key}, feed.seen_snapshot, feed.seen_run);
   }
 }
 
@@ -95,7 +94,7 @@ std::vector<SourceLanding> list_landings_after(Database& database,
                           where snapshot_id >= snapshot and snapshot_id < coalesce(next, 9223372036854775807)) as readable_at
                from spans)
            select name, run_id, snapshot, readable_at, before_readable_at, next is null as is_latest, updated, deleted,
-                  extract(epoch from loaded_at) as loaded_at, keyed_by, ordered_by
+                  extract(epoch from loaded_at) as loaded_at, keyed_by, ordered_by, lacks
            from (select *, lag(readable_at) over (partition by name order by snapshot) as before_readable_at from held) as all_held
            where snapshot > seen
            order by snapshot, name)",
@@ -108,7 +107,8 @@ std::vector<SourceLanding> list_landings_after(Database& database,
          row.maybe<std::int64_t>("before_readable_at"),
          row.get<bool>("is_latest"),
          {.updated = row.get<std::int64_t>("updated"), .deleted = row.get<std::int64_t>("deleted")},
-         {"", row.maybe<Instant>("loaded_at"), row.get<Names>("keyed_by"), row.get<Names>("ordered_by")}});
+         {"", row.maybe<Instant>("loaded_at"), row.get<Names>("keyed_by"), row.get<Names>("ordered_by"),
+          row.get<Names>("lacks")}});
   }
   return landings;
 }

@@ -9,7 +9,6 @@ namespace freshet {
 struct FeedRecord {
   std::string source;  // schema.table
   std::vector<std::string> key;
-  std::vector<std::string> key_types;
   std::int64_t seen_snapshot = 0;
   RunId seen_run{};
 };

@@ -159,6 +159,7 @@ Instant Master::reconcile(Database& database) {
 
   const std::shared_ptr<const ActiveConfig> config = mirror_.config();
   if (mirror_.now() >= plan_again_at_) dispatch(database, *config);
+  attempt("recording promises", [&] { ledger_.keep(database, mirror_); });
   attempt("housekeeping", [&] { housekeeping_.run(database, config->contract); });
   attempt("measuring replication slots",
           [&] { lake_.measure_slots(database, config->contract, config_folder(settings_.config_path)); });

@@ -12,6 +12,7 @@
 #include <stdexcept>
 
 #include "control/mirror.h"
+#include "control/promises.h"
 #include "dispatch/launcher.h"
 #include "master/clock_guard.h"
 #include "master/folder_watch.h"
@@ -70,6 +71,7 @@ class Master {
   Launcher launcher_;
   FolderWatch folder_;
   Housekeeping housekeeping_;
+  PromiseLedger ledger_;
   LakeWatch lake_;
   ClockGuard clock_guard_;
 

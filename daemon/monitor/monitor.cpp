@@ -72,7 +72,10 @@ void Monitor::watch() {
 }
 
 Observation Monitor::observe(const Observation& previous) {
-  Observation observation{.database_problem = "", .landings = previous.landings, .slots = previous.slots};
+  Observation observation{.database_problem = "",
+                          .disablings = previous.disablings,
+                          .landings = previous.landings,
+                          .slots = previous.slots};
   bool changed = false;
   try {
     if (!database_) {
@@ -80,6 +83,8 @@ Observation Monitor::observe(const Observation& previous) {
       mirror_.distrust();
     }
     changed = mirror_.refresh(*database_);
+    if (mirror_.config() && (mirror_.config() != previous.config || !previous.database_problem.empty()))
+      observation.disablings = list_disablings(*database_);
     if (changed && mirror_.overview().lake)
       observation.landings =
           std::make_shared<const std::vector<LandingRecord>>(list_landings(*database_, {.latest = true}));
@@ -104,7 +109,9 @@ Observation Monitor::observe(const Observation& previous) {
                            not_dispatching == why_not_dispatching(previous.overview);
   if (still_valid) {
     observation.assessments = previous.assessments;
+    observation.states = previous.states;
   } else {
+    observation.states = std::make_shared<const LoadStates>(mirror_.states());
     observation.assessments = std::make_shared<const Assessments>(
         assess(observation.config->contract, mirror_.states(), moment, not_dispatching));
     log_changes(previous.assessments.get(), *observation.assessments);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "control/history.h"
 #include "control/mirror.h"
 #include "control/slots.h"
 #include "monitor/freshness.h"
@@ -23,6 +24,8 @@ struct Observation {
   Duration clock_skew{};
   std::shared_ptr<const ActiveConfig> config;  // Null until there is one; then so is `assessments`.
   std::shared_ptr<const Assessments> assessments;
+  std::shared_ptr<const LoadStates> states;  // That they were made from.
+  std::map<LoadName, Event> disablings;
   // Each entity's last. Null while there is no lake.
   std::shared_ptr<const std::vector<LandingRecord>> landings;
   std::vector<SlotRecord> slots;

@@ -1,25 +1,59 @@
 #include "web/access.h"
 
+#include <arpa/inet.h>
 #include <netinet/in.h>
 #include <openssl/crypto.h>
+#include <openssl/evp.h>
 #include <sys/socket.h>
 
 #include "contract/spelling.h"
 
 namespace freshet {
+namespace {
+
+bool is_open_to_all(std::string_view path) {
+  return path == "/metrics" || path == "/healthz" || path == "/readyz";
+}
+
+// Empty if there is none.
+std::string token_in(std::string_view authorization) {
+  const std::size_t space = std::min(authorization.find(' '), authorization.size());
+  const std::string scheme = lower_case(authorization.substr(0, space));
+  const std::string_view given = trim(authorization.substr(space));
+  if (scheme != "basic") return std::string{scheme == "bearer" ? given : ""};
+  std::string pair(given.size(), '\0');
+  if (::EVP_DecodeBlock(reinterpret_cast<unsigned char*>(pair.data()),
+                        reinterpret_cast<const unsigned char*>(given.data()),
+                        static_cast<int>(given.size())) < 0 ||
+      pair.find(':') == std::string::npos)
+    return "";
+  pair.erase(pair.find_last_not_of('\0') + 1);
+  return pair.substr(pair.find(':') + 1);
+}
+
+}  // namespace
+
+bool Access::knows_host(std::string_view path, std::string_view host) const {
+  if (!listens_on_loopback_ || is_open_to_all(path) || host.empty()) return true;
+  const std::string name = lower_case(host.substr(0, host.ends_with(']') ? host.size() : host.rfind(':')));
+  in_addr address{};
+  if (::inet_pton(AF_INET, name.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24U == IN_LOOPBACKNET)
+    return true;
+  return name == "localhost" || name == "[::1]" || std::ranges::count(hosts_, name, lower_case) > 0;
+}
 
 bool Access::allows(std::string_view path, std::string_view authorization) const {
-  if (open_to_all_ || path == "/metrics" || path == "/healthz" || path == "/readyz") return true;
-  constexpr std::string_view scheme = "bearer ";
-  if (token_.empty() || lower_case(authorization.substr(0, scheme.size())) != scheme) return false;
-  const std::string_view given = trim(authorization.substr(scheme.size()));
+  if (is_open_to_all(path)) return true;
+  if (token_.empty()) return listens_on_loopback_;
+  const std::string given = token_in(authorization);
   return given.size() == token_.size() && ::CRYPTO_memcmp(given.data(), token_.data(), token_.size()) == 0;
 }
 
 std::string Access::how_to_get_in() const {
   return token_.empty()
              ? "off loopback this route needs a token, and the server has none; give it --token-file"
-             : "this route needs the header Authorization: Bearer TOKEN";
+             : "this route needs the header Authorization: Bearer TOKEN; in a browser, give the token as the "
+               "password";
 }
 
 bool is_on_loopback(int socket) {

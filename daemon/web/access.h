@@ -4,23 +4,30 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace freshet {
 
 class Access {
  public:
-  // An empty `token` is none.
-  Access(bool listens_on_loopback, std::string token)
-      : open_to_all_{listens_on_loopback && token.empty()}, token_{std::move(token)} {}
+  // An empty `token` is none. `hosts` are names, besides loopback's own, by which a server on loopback is
+  // called.
+  Access(bool listens_on_loopback, std::string token, std::vector<std::string> hosts = {})
+      : listens_on_loopback_{listens_on_loopback}, token_{std::move(token)}, hosts_{std::move(hosts)} {}
 
-  // `authorization` is the request's header of that name.
+  // Any site can point a name of its own at 127.0.0.1, and so have a browser read from here. `host` is the
+  // request's header of that name.
+  [[nodiscard]] bool knows_host(std::string_view path, std::string_view host) const;
+
+  // `authorization` is the request's header of that name: Bearer, or Basic with the token as its password.
   [[nodiscard]] bool allows(std::string_view path, std::string_view authorization) const;
 
   [[nodiscard]] std::string how_to_get_in() const;
 
  private:
-  bool open_to_all_;
+  bool listens_on_loopback_;
   std::string token_;
+  std::vector<std::string> hosts_;
 };
 
 // Whether a bound socket can be reached only from this host.

@@ -29,23 +29,31 @@ bool would_block() { return errno == EAGAIN || errno == EINTR; }
 
 }  // namespace
 
-Connections::Connections(Descriptor listener, Answer answer)
-    : listener_{std::move(listener)}, answer_{std::move(answer)} {
+Connections::Connections(Descriptor listener, Answer answer, Errands& errands)
+    : listener_{std::move(listener)}, answer_{std::move(answer)}, errands_{errands} {
   ::fcntl(listener_.get(), F_SETFL, O_NONBLOCK);
   ::listen(listener_.get(), SOMAXCONN);  // httplib's own backlog is five.
 }
 
 void Connections::serve(const Wakeup& stop) {
   for (;;) {
-    std::vector<pollfd> watched{{stop.fd(), POLLIN}, {listener_.get(), POLLIN}};
-    for (const Client& client : clients_) {
+    errands_.done().clear();
+    std::vector<pollfd> watched{
+        {stop.fd(), POLLIN}, {listener_.get(), POLLIN}, {errands_.done().fd(), POLLIN}};
+    for (Client& client : clients_) {
+      if (client.errand && client.errand->is_done) {
+        client.bytes = std::move(std::exchange(client.errand, nullptr)->bytes);
+        client.stage = Client::Stage::being_answered;
+      }
       const bool writing = client.stage == Client::Stage::being_answered;
-      watched.push_back({client.socket.get(), static_cast<short>(writing ? POLLOUT : POLLIN)});
+      // One that has asked may well have closed its half.
+      watched.push_back(
+          {client.errand ? -1 : client.socket.get(), static_cast<short>(writing ? POLLOUT : POLLIN)});
     }
     ::poll(watched.data(), watched.size(), clients_.empty() ? -1 : 500);
     if (watched[0].revents != 0) return;
 
-    auto events = watched.begin() + 2;
+    auto events = watched.begin() + 3;
     for (auto client = clients_.begin(); client != clients_.end(); ++events) {
       const bool keep = (events->revents == 0 || advance(*client)) && BootClock::now() < client->deadline;
       client = keep ? std::next(client) : clients_.erase(client);
@@ -77,8 +85,13 @@ bool Connections::receive(Client& client) {
   client.bytes.append(buffer.data(), static_cast<std::size_t>(count));
   const std::size_t end = std::min(client.bytes.find("\n\r\n"), client.bytes.find("\n\n"));
   if (end == std::string::npos && client.bytes.size() <= longest_request) return true;
-  client.bytes = end > longest_request ? std::string{too_large} : answer_(client.bytes);
-  client.stage = Client::Stage::being_answered;
+  if (auto reply = end > longest_request ? std::string{too_large} : answer_(client.bytes)) {
+    client.bytes = std::move(*reply);
+    client.stage = Client::Stage::being_answered;
+  } else {
+    client.errand = errands_.send(std::move(client.bytes));
+    client.stage = Client::Stage::waiting;
+  }
   client.deadline = BootClock::now() + time_to_read_the_reply;
   return true;
 }

@@ -10,28 +10,30 @@
 
 #include "os/descriptor.h"
 #include "os/wait.h"
+#include "web/errands.h"
 
 namespace freshet {
 
 class Connections {
  public:
-  // From the head of a request to the whole reply.
-  using Answer = std::function<std::string(const std::string&)>;
+  // From the head of a request to the whole reply; or to nothing, for one that `errands` must answer.
+  using Answer = std::function<std::optional<std::string>(const std::string&)>;
 
-  Connections(Descriptor listener, Answer answer);
+  Connections(Descriptor listener, Answer answer, Errands& errands);
 
   // Until `stop` is raised.
   void serve(const Wakeup& stop);
 
  private:
   struct Client {
-    enum class Stage { asking, being_answered, leaving };
+    enum class Stage { asking, waiting, being_answered, leaving };
 
     Descriptor socket;
     BootClock::time_point deadline;
     Stage stage = Stage::asking;
     std::string bytes;  // The request so far; then the reply.
     std::size_t sent = 0;
+    std::shared_ptr<Errand> errand;
   };
 
   void admit();
@@ -43,6 +45,7 @@ class Connections {
 
   Descriptor listener_;
   Answer answer_;
+  Errands& errands_;
   std::list<Client> clients_;  // Oldest first.
 };
 

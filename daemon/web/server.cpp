@@ -7,8 +7,11 @@
 
 #include "contract/spelling.h"
 #include "monitor/metrics.h"
+#include "os/memory.h"
 #include "web/access.h"
+#include "web/api.h"
 #include "web/connections.h"
+#include "web/page.h"
 
 namespace freshet {
 namespace {
@@ -86,8 +89,13 @@ void keep_cheap(Request& request) {
 }
 
 bool turn_away(const Access& access, const Request& request, Response& response) {
-  if (!access.allows(request.path, request.get_header_value("Authorization"))) {
+  if (const std::string host = request.get_header_value("Host"); !access.knows_host(request.path, host)) {
+    answer(response, 403,
+           fmt::format("this server is on loopback, and is not called {}; for a proxy, give --allow-hosts",
+                       quote(host)));
+  } else if (!access.allows(request.path, request.get_header_value("Authorization"))) {
     response.set_header("WWW-Authenticate", "Bearer");
+    response.set_header("WWW-Authenticate", R"(Basic realm="freshet", charset="UTF-8")");
     answer(response, 401, access.how_to_get_in());
   } else if (request.method != "GET" && request.method != "HEAD") {
     response.set_header("Allow", "GET, HEAD");
@@ -96,9 +104,44 @@ bool turn_away(const Access& access, const Request& request, Response& response)
   return !response.body.empty();
 }
 
+// Whatever a name or a log holds, a browser runs only the page's own scripts, and they cannot make HTML of a
+// text.
+httplib::Headers guarding_headers() {
+  return {{"Content-Security-Policy",
+           "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+           "base-uri 'none'; "
+           "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"},
+          {"X-Content-Type-Options", "nosniff"},
+          {"Referrer-Policy", "no-referrer"},
+          {"Cache-Control", "no-store"}};
+}
+
+void answer_with_the_page(const Request& request, Response& response) {
+  static const std::map<std::string, const char*> types{{".html", "text/html; charset=utf-8"},
+                                                        {".css", "text/css; charset=utf-8"},
+                                                        {".js", "text/javascript; charset=utf-8"},
+                                                        {".svg", "image/svg+xml"}};
+  const std::string name =
+      request.path == "/" ? "index.html" : request.path.substr(std::min<std::size_t>(request.path.size(), 1));
+  const auto type = types.find(fs::path{name}.extension());
+  const auto text = page_file(name);
+  if (!text || type == types.end())
+    return answer(response, 404,
+                  "there is no such page; freshet serves /, /api/v1, /metrics, /healthz and /readyz");
+  response.set_content(text->data(), text->size(), type->second);
+}
+
+// As httplib will read it from the request's first line.
+std::string path_in(const std::string& request) {
+  const std::size_t start = request.find_first_not_of(" \t?", request.find(' '));
+  if (start == std::string::npos) return "";
+  return httplib::detail::decode_url(request.substr(start, request.find_first_of(" ?#\r\n", start) - start),
+                                     false);
+}
+
 }  // namespace
 
-// httplib binds, parses and routes. The sockets are left to Connections.
+// httplib binds, parses and compresses. The sockets are left to Connections.
 struct WebServer::Server : httplib::Server {
   [[nodiscard]] int listener() const { return svr_sock_; }
 
@@ -109,11 +152,16 @@ struct WebServer::Server : httplib::Server {
     return std::move(exchange.reply);
   }
 
+  std::optional<Access> access;
+  Desk desk;
+  std::optional<Errands> errands;
+  std::thread::id sockets_thread;  // It must never touch the desk.
   Wakeup stopping;
   std::jthread thread;
 };
 
-WebServer::WebServer(const std::string& listen, std::string token) : server_{std::make_unique<Server>()} {
+WebServer::WebServer(const std::string& listen, std::string token, std::vector<std::string> hosts)
+    : server_{std::make_unique<Server>()} {
   // httplib's default is SO_REUSEPORT, under which two daemons would share a port and each get half the
   // scrapes.
   server_->set_socket_options([](int socket) {
@@ -133,38 +181,52 @@ WebServer::WebServer(const std::string& listen, std::string token) : server_{std
   }
   url_ = fmt::format("http://{}:{}", listen.substr(0, listen.rfind(':')), port);
 
-  const Access access{is_on_loopback(server_->listener()), std::move(token)};
-  server_->set_pre_routing_handler([access](const Request& request, Response& response) {
-    using enum httplib::Server::HandlerResponse;
-    return turn_away(access, request, response) ? Handled : Unhandled;
-  });
+  hosts.push_back(host);
+  server_->access.emplace(is_on_loopback(server_->listener()), std::move(token), std::move(hosts));
+  server_->set_default_headers(guarding_headers());
 }
 
 void WebServer::check_address(const std::string& listen) { parse_endpoint(listen); }
 
 WebServer::~WebServer() { server_->stopping.raise(); }
 
-void WebServer::serve(const Monitor& monitor, std::function<bool()> master_is_alive) {
-  server_->Get("/metrics", [&monitor](const Request& /*request*/, Response& response) {
-    response.set_content(render_metrics(*monitor.latest()), "text/plain; version=0.0.4; charset=utf-8");
+void WebServer::serve(const Monitor& monitor, const DatabaseAddress& database,
+                      std::function<bool()> master_is_alive) {
+  Server& server = *server_;
+  server.desk.address = database;
+  server.set_pre_routing_handler(
+      [&server, &monitor, alive = std::move(master_is_alive)](const Request& request, Response& response) {
+        if (turn_away(*server.access, request, response)) return httplib::Server::HandlerResponse::Handled;
+        if (request.path == "/metrics") {
+          response.set_content(render_metrics(*monitor.latest()), "text/plain; version=0.0.4; charset=utf-8");
+        } else if (request.path == "/healthz") {
+          answer_probe(response, !alive()                    ? "the master loop is stuck"
+                                 : monitor.making_progress() ? ""
+                                                             : "the monitor is stuck");
+        } else if (request.path == "/readyz") {
+          answer_probe(response, why_not_ready(*monitor.latest()));
+        } else if (needs_the_desk(request.path) && std::this_thread::get_id() == server.sockets_thread) {
+          answer(response, 400, "this request's first line is malformed");
+        } else if (request.path.starts_with("/api/")) {
+          const ApiReply reply = answer_api(request.path, request.params, *monitor.latest(), server.desk);
+          response.status = reply.status;
+          response.set_content(reply.body, reply.type.c_str());
+        } else {
+          answer_with_the_page(request, response);
+        }
+        return httplib::Server::HandlerResponse::Handled;
+      });
+  server.errands.emplace(std::bind_front(&Server::reply_to, &server), [&desk = server.desk] {
+    desk.connection.reset();
+    desk.outlook.reset();
+    release_free_memory();
   });
-  server_->Get("/healthz", [&monitor, alive = std::move(master_is_alive)](const Request& /*request*/,
-                                                                          Response& response) {
-    if (alive()) {
-      answer_probe(response, monitor.making_progress() ? "" : "the monitor is stuck");
-    } else {
-      answer_probe(response, "the master loop is stuck");
-    }
-  });
-  server_->Get("/readyz", [&monitor](const Request& /*request*/, Response& response) {
-    answer_probe(response, why_not_ready(*monitor.latest()));
-  });
-  server_->Get("/", [](const Request& /*request*/, Response& response) {
-    answer(response, 200, "freshet serves /metrics, /healthz and /readyz");
-  });
-  server_->thread = std::jthread{[&server = *server_] {
-    Connections{Descriptor{server.listener()}, std::bind_front(&Server::reply_to, &server)}.serve(
-        server.stopping);
+  server.thread = std::jthread{[&server] {
+    server.sockets_thread = std::this_thread::get_id();
+    const auto answer_at_once = [&server](const std::string& request) {
+      return needs_the_desk(path_in(request)) ? std::nullopt : std::optional{server.reply_to(request)};
+    };
+    Connections{Descriptor{server.listener()}, answer_at_once, *server.errands}.serve(server.stopping);
   }};
 }
 

@@ -1,5 +1,5 @@
-// The HTTP server: /metrics, /healthz and /readyz. It answers from the monitor's last observation, so no
-// request ever waits for the database.
+// The HTTP server: /metrics, the probes, the page and its API. What Prometheus and systemd ask for comes from
+// the monitor's last observation, and never waits for the database or for a request that does.
 #pragma once
 
 #include <functional>
@@ -12,8 +12,8 @@ namespace freshet {
 
 class WebServer {
  public:
-  // Binds "host:port" or "[::1]:port" at once, or throws. Port 0 takes a free one. For `token`, see Access.
-  WebServer(const std::string& listen, std::string token);
+  // Binds "host:port" or "[::1]:port" at once, or throws. Port 0 takes a free one. For the rest, see Access.
+  WebServer(const std::string& listen, std::string token, std::vector<std::string> hosts);
   WebServer(const WebServer&) = delete;
   WebServer& operator=(const WebServer&) = delete;
   ~WebServer();
@@ -22,7 +22,7 @@ class WebServer {
   static void check_address(const std::string& listen);
 
   // Serves on a thread of its own until it is destroyed. `master_is_alive` is called from that.
-  void serve(const Monitor& monitor, std::function<bool()> master_is_alive);
+  void serve(const Monitor& monitor, const DatabaseAddress& database, std::function<bool()> master_is_alive);
 
   [[nodiscard]] const std::string& url() const { return url_; }
 

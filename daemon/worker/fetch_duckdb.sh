@@ -69,7 +69,7 @@ PYTHON
   find from -name "$1.duckdb_extension" -exec mv {} . ';'
 }
 
-provide libduckdb.so $library_sum fetch_library
+provide libduckdb.so "$library_sum" fetch_library
 provide duckdb.h $header_sum fetch_header
 for name in "${!extension_sums[@]}"; do
   provide "extensions/v$version/$platform/$name.duckdb_extension" "${extension_sums[$name]}" fetch_extension "$name"

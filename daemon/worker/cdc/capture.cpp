@@ -38,6 +38,15 @@ Slot open_slot(const Job& job, const std::string& name) {
   return {postgres_conninfo(source_address(load_of(job).landing()->connection)), name};
 }
 
+// Changes from before a column was dropped or renamed still carry it. They go before _op and _position.
+void keep_old_columns(Shape& shape, const Entity& entity) {
+  for (const std::string& name : shape.gone) {
+    const std::string& type = shape.table->find(name)->type;
+    if (!entity.options_of(name).exclude)
+      shape.columns.insert(shape.columns.end() - 2, {{name, type}, name, type});
+  }
+}
+
 // Hands each message to the logs of its table, unless the lake has it already or it is for the next run.
 struct Router {
   struct Route {
@@ -193,6 +202,7 @@ void Capture::shape_and_copy(Delivery& delivery, const Member& member, const std
   }
   delivery.shape = plan_shape(entity, std::move(columns), std::move(delivery.shape.table));
   static_cast<void>(delivery.shape.places_of(member.table.key, "replica identity"));
+  if (is_a_log && !member.is_copied) keep_old_columns(delivery.shape, entity);
   if (!member.is_copied) return;
   Reader reader{workshop_.duck, *source, entity, workshop_.job.lake.watched};
   delivery.batch = read_whole(workshop_, reader, delivery);

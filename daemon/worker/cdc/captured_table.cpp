@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "contract/spelling.h"
 #include "worker/failure.h"
@@ -52,12 +51,6 @@ std::vector<std::vector<std::string>> identifying_keys(const PostgresSession& se
   return keys;
 }
 
-std::set<std::string> in_lower_case(const std::vector<std::string>& names) {
-  std::set<std::string> lowered;
-  for (const std::string& name : names) lowered.insert(lower_case(name));
-  return lowered;
-}
-
 }  // namespace
 
 CapturedTable inspect_table(const PostgresSession& session, const Entity& entity) {
@@ -99,7 +92,7 @@ CapturedTable inspect_table(const PostgresSession& session, const Entity& entity
   const auto keys = identifying_keys(session, table.id);
   if (!keys.empty()) table.key = keys.front();
   if (entity.write != Entity::Write::merge) return table;
-  if (std::ranges::count(keys, in_lower_case(entity.primary_key), in_lower_case) == 0)
+  if (std::ranges::count(keys, in_any_case(entity.primary_key), in_any_case) == 0)
     throw bad_configuration(
         keys.empty()
             ? table.name +

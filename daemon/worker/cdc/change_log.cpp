@@ -42,6 +42,10 @@ void ChangeLog::describe(const pgoutput::Relation& relation) {
   for (std::size_t place = 0; place < width_; ++place)
     places_in_message_.push_back(static_cast<std::size_t>(
         std::ranges::find(relation.columns, shape_.columns[place].source.name) - relation.columns.begin()));
+  const auto lacking = std::ranges::find(places_in_message_, relation.columns.size());
+  unsent_ = lacking == places_in_message_.end()
+                ? ""
+                : shape_.columns[static_cast<std::size_t>(lacking - places_in_message_.begin())].name;
 }
 
 // A column that was added later is NULL.
@@ -58,6 +62,11 @@ void ChangeLog::add(const pgoutput::Change& change, Lsn commit, std::int64_t& co
   const auto position = [&] {
     return entity_.write == Entity::Write::append ? position_text(commit, ++counter) : "";
   };
+  if (entity_.write == Entity::Write::merge && !unsent_.empty())
+    throw bad_configuration(
+        fmt::format("{}: a change came without its column {}, as when that is renamed and renamed back; "
+                    "`freshet lake reset` has the table copied again",
+                    entity_.name, unsent_));
   ++changes_;
   Tuple after = in_our_order(change.after);
   if (change.before.empty())

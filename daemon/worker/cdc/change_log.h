@@ -39,6 +39,7 @@ class ChangeLog {
   std::string table_;
   std::optional<Appender> appender_;
   Places places_in_message_;
+  std::string unsent_;  // A column that the messages lack, if they lack any.
   std::set<std::size_t> ever_unchanged_;
   std::int64_t rows_ = 0;
   std::int64_t changes_ = 0;

@@ -10,6 +10,20 @@
 namespace freshet::worker {
 namespace {
 
+// The element that starts `at`, which it leaves at the comma or the brace that follows.
+std::string take_element(std::string_view array, std::size_t& at) {
+  const bool is_quoted = array[at] == '"';
+  std::string element;
+  for (at += is_quoted ? 1 : 0; is_quoted ? array.at(at) != '"' : array.at(at) != ',' && array[at] != '}';
+       ++at) {
+    if (is_quoted && array[at] == '\\') ++at;
+    if (array.at(at) == '\\' || array[at] == '\'') element += '\\';
+    element += array[at];
+  }
+  at += is_quoted ? 1 : 0;
+  return !is_quoted && element == "NULL" ? element : "'" + element + "'";
+}
+
 // {a,NULL,"b \"c\""} as ['a', NULL, 'b "c"'].
 std::string as_list(std::string_view array, const Column& column) {
   if (!array.starts_with('{') || array.starts_with("{{"))
@@ -19,16 +33,8 @@ std::string as_list(std::string_view array, const Column& column) {
                     column.name));
   std::string list = "[";
   for (std::size_t at = 1; at + 1 < array.size(); ++at) {
-    const bool is_quoted = array[at] == '"';
-    std::string element;
-    for (at += is_quoted ? 1 : 0; is_quoted ? array.at(at) != '"' : array.at(at) != ',' && array[at] != '}';
-         ++at) {
-      if (is_quoted && array[at] == '\\') ++at;
-      if (array.at(at) == '\\' || array[at] == '\'') element += '\\';
-      element += array[at];
-    }
-    at += is_quoted ? 1 : 0;
-    list += (list.size() > 1 ? ", " : "") + (!is_quoted && element == "NULL" ? element : "'" + element + "'");
+    if (at > 1) list += ", ";
+    list += take_element(array, at);
   }
   return list + "]";
 }

@@ -163,7 +163,9 @@ Dialect dialect_of(const fs::path& path, const FileOptions& options) {
     dialect.start = {dialect.start.offset + (start.substr(5, 2) == "\r\n" ? 7 : 6), 2};
   }
   dialect.separator = *std::ranges::max_element(candidates, {}, [&](char separator) {
-    return regularity(path, {separator, false, dialect.start});
+    // Text and numbers hold commas far more often than any of the others.
+    const auto [rows, width] = regularity(path, {separator, false, dialect.start});
+    return std::tuple{rows, rows > 1 && separator != ',', width};
   });
   return dialect;
 }

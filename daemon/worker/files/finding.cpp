@@ -108,12 +108,11 @@ FoundFiles find_files(const fs::path& folder, const FileOptions& options) {
 }
 
 std::optional<FileOptions::Format> format_by_name(const std::string& name) {
-  using Format = FileOptions::Format;
-  static const std::map<std::string, Format> formats{
-      {".csv", Format::csv},   {".tsv", Format::csv},     {".tab", Format::csv},
-      {".psv", Format::csv},   {".txt", Format::csv},     {".xlsx", Format::xlsx},
-      {".xlsm", Format::xlsx}, {".xls", Format::xlsx},    {".parquet", Format::parquet},
-      {".json", Format::json}, {".jsonl", Format::jsonl}, {".ndjson", Format::jsonl}};
+  using enum FileOptions::Format;
+  static const std::map<std::string, FileOptions::Format> formats{
+      {".csv", csv},         {".tsv", csv},   {".tab", csv},     {".psv", csv},
+      {".txt", csv},         {".xlsx", xlsx}, {".xlsm", xlsx},   {".xls", xlsx},
+      {".parquet", parquet}, {".json", json}, {".jsonl", jsonl}, {".ndjson", jsonl}};
   fs::path path = lower_case(name);
   if (path.extension() == ".gz") path = path.stem();
   const auto found = formats.find(path.extension());

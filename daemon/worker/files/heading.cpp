@@ -20,6 +20,11 @@ std::ptrdiff_t first_filled(const SampleRow& row) {
   return std::ranges::find_if_not(row.cells, &std::string::empty) - row.cells.begin();
 }
 
+bool is_a_figure(const std::string& cell) {
+  return !cell.empty() && cell.find_first_not_of("0123456789+-.,:/ ") == std::string::npos;
+}
+bool is_all_words(const SampleRow& row) { return std::ranges::none_of(row.cells, is_a_figure); }
+
 // Taking the header for a title would lose a row in silence, so it takes more than being narrow: a title is
 // one cell at the left, or a comment, or stands apart from the table.
 std::size_t find_header(const std::vector<SampleRow>& rows) {
@@ -38,23 +43,31 @@ std::size_t find_header(const std::vector<SampleRow>& rows) {
         filled(rows[row]) >= filled(rows[row + 1]) &&
         std::ranges::none_of(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(row),
                              [](const SampleRow& title) { return filled(title) > 2; });
-    if (filled(rows[row]) > widest_above && (are_titles || stands_apart)) header = row;
+    if (filled(rows[row]) > widest_above && (are_titles || stands_apart) &&
+        !is_a_figure(rows[row].cells.front()))
+      header = row;
   }
   return header;
 }
 
-// Groups, with gaps between their names, above a full row of words, above one that is not all words.
-bool has_two_rows(const std::vector<SampleRow>& rows, std::size_t header) {
-  if (header + 2 >= rows.size()) return false;
-  const auto is_all_words = [](const SampleRow& row) {
-    return std::ranges::none_of(row.cells, [](const std::string& cell) {
-      return !cell.empty() && cell.find_first_not_of("0123456789+-.,:/ ") == std::string::npos;
-    });
-  };
-  const SampleRow& below = rows[header + 1];
-  // One gap at the left is the index that pandas writes.
-  return filled(rows[header]) + (rows[header].cells.front().empty() ? 1 : 0) < filled(below) &&
-         is_all_words(below) && !is_all_words(rows[header + 2]);
+// Another row that may as well be the header: a full row of words below groups or a title, or after a block
+// that stands apart.
+std::optional<std::size_t> find_rival(const std::vector<SampleRow>& rows, std::size_t header) {
+  const SampleRow& chosen = rows[header];
+  for (std::size_t row = header + 1; row + 1 < std::min(rows.size(), header + 6); ++row) {
+    if (!is_all_words(rows[row])) continue;
+    const bool heads_figures = !is_all_words(rows[row + 1]);
+    // One gap at the left is the index that pandas writes.
+    const bool fills_gaps = row == header + 1 &&
+                            filled(chosen) + (chosen.cells.front().empty() ? 1 : 0) < filled(rows[row]) &&
+                            (heads_figures || !is_all_words(chosen) || chosen.cells.front().ends_with(':'));
+    const bool follows_a_block = rows[row].line > rows[row - 1].line + 1 && row > header + 1 &&
+                                 filled(chosen) == 2 && heads_figures &&
+                                 is_a_figure(rows[row + 1].cells.front()) &&
+                                 !is_a_figure(rows[row - 1].cells.front()) && rows[row].cells != chosen.cells;
+    if (fills_gaps || follows_a_block) return row;
+  }
+  return std::nullopt;
 }
 
 std::string on_one_line(std::string name) {
@@ -69,10 +82,10 @@ void read_heading(Sheet& sheet, const FileOptions& options) {
   std::erase_if(rows, [&](const SampleRow& row) { return row.line <= options.skip_rows.value_or(0); });
   if (rows.empty()) throw BadFile{"it is empty, with not even a header"};
   const std::size_t header = options.skip_rows ? 0 : find_header(rows);
-  if (!options.skip_rows && has_two_rows(rows, header))
+  if (const auto rival = options.skip_rows ? std::nullopt : find_rival(rows, header))
     throw BadFile{fmt::format(
-        "its header seems to take two rows; skip_rows: {} makes line {} the header, and {} line {}",
-        rows[header + 1].line - 1, rows[header + 1].line, rows[header].line - 1, rows[header].line)};
+        "either of two rows may be its header; skip_rows: {} makes line {} the header, and {} line {}",
+        rows[*rival].line - 1, rows[*rival].line, rows[header].line - 1, rows[header].line)};
   if (header > 0)
     sheet.remark =
         fmt::format("its header is taken to be line {}; skip_rows: can say otherwise", rows[header].line);

@@ -160,19 +160,22 @@ std::optional<std::string_view> CellReader::read_typed(const Cell& cell) {
     text_ = plain_number(text, cell.kind == Cell::Kind::number ? "." : options_.decimal_mark);
     check_size();
   } else {
-    const auto [date, time, offset] = written_time(text, options_.date_order);
-    if (kind_ == Kind::instant && offset.empty())
-      throw UnfitCell{"has no offset from UTC; give the column type: TIMESTAMP"};
-    if (kind_ != Kind::instant && !offset.empty() && offset != "+00:00")
-      throw UnfitCell{"has an offset from UTC; give the column type: TIMESTAMPTZ"};
-    if (date.empty() != (kind_ == Kind::time)) throw UnfitCell{date.empty() ? "has no date" : "has a date"};
-    if (kind_ == Kind::date && !time.empty() && time != "00:00:00")
-      throw UnfitCell{"has a time of day; give the column type: TIMESTAMP"};
-    text_ = kind_ == Kind::time ? time : date;
-    if (kind_ >= Kind::timestamp && !time.empty())
-      text_ += " " + time + (kind_ == Kind::instant ? offset : "");
+    read_time(text);
   }
   return text_;
+}
+
+void CellReader::read_time(std::string_view text) {
+  const auto [date, time, offset] = written_time(text, options_.date_order);
+  if (kind_ == Kind::instant && offset.empty())
+    throw UnfitCell{"has no offset from UTC; give the column type: TIMESTAMP"};
+  if (kind_ != Kind::instant && !offset.empty() && offset != "+00:00")
+    throw UnfitCell{"has an offset from UTC; give the column type: TIMESTAMPTZ"};
+  if (date.empty() != (kind_ == Kind::time)) throw UnfitCell{date.empty() ? "has no date" : "has a date"};
+  if (kind_ == Kind::date && !time.empty() && time != "00:00:00")
+    throw UnfitCell{"has a time of day; give the column type: TIMESTAMP"};
+  text_ = kind_ == Kind::time ? time : date;
+  if (kind_ >= Kind::timestamp && !time.empty()) text_ += " " + time + (kind_ == Kind::instant ? offset : "");
 }
 
 void CellReader::check_size() const {

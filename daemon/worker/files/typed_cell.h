@@ -34,6 +34,7 @@ class CellReader {
 
   [[nodiscard]] bool is_plain(const Cell& cell) const;
   std::optional<std::string_view> read_typed(const Cell& cell);
+  void read_time(std::string_view text);
   void check_size() const;
 
   const FileOptions& options_;

@@ -189,7 +189,8 @@ int likeness_to_a_table(const Records& records) {
   const auto wide = std::ranges::count_if(rows, [](const SampleRow& row) {
     return std::ssize(row.cells) - std::ranges::count(row.cells, "") > 1;
   });
-  return wide > 1 ? 2 : (rows.empty() ? 0 : 1);
+  // On a quiet day a table has only its header, and another sheet must not land in its place.
+  return wide > 1 || (wide == 1 && rows.size() == 1) ? 2 : (rows.empty() ? 0 : 1);
 }
 
 }  // namespace

@@ -16,7 +16,9 @@ std::vector<std::int64_t> known_since(const Shape& shape, const std::map<std::st
   std::vector<std::int64_t> runs;
   for (const Column& column : shape.columns) {
     const auto found = added.find(lower_case(column.name));
-    runs.push_back(shape.table->find(column.name) == nullptr
+    const NamedType* known = shape.table->find(column.name);
+    // DuckDB spells a value as text in one way, and a source may in another.
+    runs.push_back(known == nullptr || (known->type != column.type && column.type == "VARCHAR")
                        ? this_run
                        : (found == added.end() ? 0 : number_of(found->second)));
   }
@@ -50,6 +52,7 @@ Changes plan_append(const Extract& extract, const std::map<std::string, RunId>& 
     std::erase_if(places, [&](std::size_t place) { return since[place] > from; });
     const std::string stored = fmt::format("(from {} and _load_id >= {} and _load_id < {})", window, from,
                                            std::exchange(until, from));
+    if (places.empty()) continue;
     if (places.size() == shape.columns.size()) {
       rows = fmt::format("(from {} except all select {} from {})", rows, list_of(places), stored);
     } else if (extract.duck.count(stored) > 0) {

@@ -29,6 +29,8 @@ struct Extract {
   Batch batch;
   bool is_backfill = false;
   Instant now;
+  bool is_redefined = false;  // The table was last written by other settings.
+  bool has_rejects = false;
 
   [[nodiscard]] bool table_is_empty() const { return !shape.table || shape.table->rows == 0; }
 

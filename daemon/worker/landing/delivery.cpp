@@ -35,6 +35,7 @@ Provenance provenance_of(const Delivery& delivery, const Connection& connection)
                                                    : "query"),
       .loaded_at = delivery.now,
       .ordered_by = entity.cursor};
+  provenance.lacks = delivery.shape.gone;
   if (entity.write == Entity::Write::merge) provenance.keyed_by = entity.primary_key;
   if (entity.files && entity.cursor.empty()) provenance.ordered_by = {file_column};
   if (entity.extract == Entity::Extract::cdc && entity.write == Entity::Write::append) {

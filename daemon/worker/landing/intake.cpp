@@ -26,7 +26,7 @@ std::string fingerprint_of(const Entity& entity, const Shape& shape) {
   const std::string columns = each(places, ",", [&shape](std::size_t place) {
     return shape.columns[place].name + " " + shape.columns[place].type;
   });
-  return sha256_of(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", entity.lake_table(),
+  return sha256_of(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", entity.lake_table(), way_of_writing(entity),
                                fmt::join(entity.table, "."), entity.query, fmt::join(entity.cursor, ","),
                                columns, entity.deletes.flag, fmt::join(entity.deletes.when, ",")));
 }
@@ -48,6 +48,11 @@ Filter choose_rows(const Job& job, const Delivery& delivery, const std::optional
 }
 
 }  // namespace
+
+std::string way_of_writing(const Entity& entity) {
+  return fmt::format("{} {} {}", word_for(write_words, entity.write), fmt::join(entity.primary_key, ","),
+                     entity.keep_deleted);
+}
 
 Batch read_whole(Workshop& workshop, Reader& reader, const Delivery& delivery, const Filter& filter) {
   static int batches = 0;
@@ -106,9 +111,9 @@ Delivery take_in_table(Workshop& workshop, const Entity& entity, const EntitySta
   if (host_now() - delivery.now > 10s) workshop.control.drop();
 
   const bool is_backfill = workshop.job.origin == Origin::backfill;
-  delivery.changes =
-      plan_changes(workshop, {workshop.duck, &reader, entity, shape, version_order(entity, shape, cursor),
-                              filter, delivery.batch, is_backfill, delivery.now});
+  delivery.changes = plan_changes(
+      workshop, {workshop.duck, &reader, entity, shape, version_order(entity, shape, cursor), filter,
+                 delivery.batch, is_backfill, delivery.now, fingerprint != state.fingerprint});
   if (entity.extract == Entity::Extract::incremental)
     delivery.after.watermark = cursor->advance(workshop.duck, delivery.batch, delivery.after.watermark);
   if (is_backfill) delivery.after = state;

@@ -16,4 +16,7 @@ Batch read_whole(Workshop& workshop, Reader& reader, const Delivery& delivery, c
 // By the entity's way of writing.
 Changes plan_changes(Workshop& workshop, const Extract& extract);
 
+// For a fingerprint.
+std::string way_of_writing(const Entity& entity);
+
 }  // namespace freshet::worker

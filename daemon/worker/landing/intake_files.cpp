@@ -18,11 +18,11 @@ std::string fingerprint_of_files(const Entity& entity) {
   const std::string columns = each(entity.columns, ",", [](const auto& entry) {
     return entry.second.type.empty() && !entry.second.exclude ? "" : entry.first + " " + entry.second.type;
   });
-  return sha256_of(fmt::format("{}\n{}\n{}\n{} {} {} {} {} {} {} {}", entity.lake_table(),
-                               word_for(write_words, entity.write), columns, files.encoding, files.separator,
-                               files.skip_rows.value_or(-1), files.sheet, files.records, files.decimal_mark,
-                               files.date_order ? word_for(date_order_words, *files.date_order) : "",
-                               fmt::join(files.null_values, ",")));
+  return sha256_of(fmt::format(
+      "{}\n{}\n{}\n{} {} {} {} {} {} {} {} {}", entity.lake_table(), way_of_writing(entity), columns,
+      files.encoding, files.separator, files.skip_rows.value_or(-1), files.sheet, files.records,
+      files.decimal_mark, files.date_order ? word_for(date_order_words, *files.date_order) : "",
+      fmt::join(files.null_values, ","), files.total_rows == FileOptions::Totals::skip));
 }
 
 // Where a file that is left out would take its rows with it, the run is better tried again.
@@ -66,6 +66,30 @@ void plan_rejects(Workshop& workshop, Delivery& delivery, const std::vector<BadR
                                         metadata_of(workshop.load.name, workshop.job.run.id, delivery.now))};
 }
 
+// Those that are new or have changed. It notes them in the delivery, with the watermark that they make.
+std::vector<std::string> choose_files(Workshop& workshop, Delivery& delivery,
+                                      const std::vector<FoundFile>& ready) {
+  const Entity& entity = delivery.entity;
+  const bool is_full = entity.extract == Entity::Extract::full;
+  FileStamps landed;
+  if (!delivery.before.watermark.empty())
+    landed = read_landed_files(workshop.control.get(), workshop.load.name, entity.name);
+  std::vector<std::string> chosen;
+  std::optional<Instant> newest = parse_rfc3339(delivery.before.watermark);
+  // A later file may have deleted what an earlier one would now bring back.
+  const bool later_files_follow = entity.deletes.by == Deletes::By::flag && !entity.keep_deleted;
+  for (const FoundFile& file : ready) {
+    if (landed[file.name] == file.stamp &&
+        !(later_files_follow && !chosen.empty() && chosen.back() < file.name))
+      continue;
+    chosen.push_back(file.name);
+    newest = std::max(newest.value_or(file.modified), file.modified);
+    if (!is_full) delivery.files.emplace(file.name, file.stamp);
+  }
+  if (newest && !is_full) delivery.after.watermark = format_utc(*newest);
+  return chosen;
+}
+
 // For a run with no file to read, which may still have deletes to find.
 std::vector<SourceColumn> columns_of(const LakeTable& table) {
   std::vector<SourceColumn> columns;
@@ -93,18 +117,7 @@ Delivery take_in_files(Workshop& workshop, const Entity& entity, const EntitySta
   Delivery delivery{
       .entity = entity, .before = state, .after = {"", fingerprint_of_files(entity)}, .now = host_now()};
   if (is_full || !table || state.fingerprint != delivery.after.fingerprint) delivery.before.watermark.clear();
-  FileStamps landed;
-  if (!delivery.before.watermark.empty())
-    landed = read_landed_files(workshop.control.get(), workshop.load.name, entity.name);
-  std::vector<std::string> chosen;
-  std::optional<Instant> newest = parse_rfc3339(delivery.before.watermark);
-  for (const FoundFile& file : ready) {
-    if (landed[file.name] == file.stamp) continue;
-    chosen.push_back(file.name);
-    newest = std::max(newest.value_or(file.modified), file.modified);
-    if (!is_full) delivery.files.emplace(file.name, file.stamp);
-  }
-  if (newest && !is_full) delivery.after.watermark = format_utc(*newest);
+  const std::vector<std::string> chosen = choose_files(workshop, delivery, ready);
 
   FileSource source{workshop.duck, ready, workshop.scratch.folder() / "files"};
   std::vector<SourceColumn> columns = source.describe_only(entity, chosen);
@@ -125,7 +138,8 @@ Delivery take_in_files(Workshop& workshop, const Entity& entity, const EntitySta
   const std::vector<BadRow> bad_rows = source.bad_rows();
   delivery.changes =
       plan_changes(workshop, {workshop.duck, &reader, entity, shape, version_order(entity, shape, cursor),
-                              filter, delivery.batch, false, delivery.now});
+                              filter, delivery.batch, false, delivery.now,
+                              state.fingerprint != delivery.after.fingerprint, !bad_rows.empty()});
   if (entity.files->quarantine)
     plan_rejects(workshop, delivery, bad_rows, is_everything ? "true" : is_one_of("file", chosen));
   return delivery;

@@ -68,7 +68,7 @@ class Merge {
 
   Changes plan_of_log(bool emptied) {
     const std::int64_t changed = find_changed();
-    return changed + (emptied ? find_missing_from(latest_, "true") : 0) == 0 ? Changes{} : to_changes();
+    return changed + (emptied ? find_missing_from(latest_) : 0) == 0 ? Changes{} : to_changes();
   }
 
  private:
@@ -109,17 +109,26 @@ class Merge {
     const bool ordered =
         (extract_.is_backfill || entity_.files) && !extract_.order.empty() && !extract_.filter.empty();
     const std::string order = ordered ? extract_.order : "0";
-    return duck_.hold(fresh_, fmt::format(R"(
-        select {0}, b.gone, s._load_id is not null as existed, {5} and s._deleted_at is not null as was_gone, s._deleted_at as gone_at
-        from (select *, {6} as place from {1}) as b
-        left join (select *, {6} as place from {2} semi join {1} using ({3})) as s on {4}
-        where case when s._load_id is null then {5} or not b.gone
+    // What was appended, or merged by another key, may have a key several times.
+    const std::string copies =
+        extract_.is_redefined
+            ? fmt::format(
+                  "count(*) over (partition by {0}) as copies from {1} semi join {2} using ({0}) "
+                  "qualify row_number() over (partition by {0}) = 1",
+                  list_of(key_), stored_, latest_)
+            : fmt::format("1 as copies from {} semi join {} using ({})", stored_, latest_, list_of(key_));
+    return duck_.hold(
+        fresh_, fmt::format(R"(
+        select {0}, b.gone, s._load_id is not null as existed, {4} and s._deleted_at is not null as was_gone, s._deleted_at as gone_at
+        from (select *, {5} as place from {1}) as b
+        left join (select *, {5} as place, {2}) as s on {3}
+        where case when s._load_id is null then {4} or not b.gone
+                   when s.copies > 1 then true
                    when s.place > b.place then false
-                   when b.gone and not {5} then true
-                   else b.gone <> (s._deleted_at is not null) or not ({7}) end)",
-                                          list_of(all, "b"), latest_, stored_, list_of(key_),
-                                          same(key_, "b", "s"), entity_.keep_deleted, order,
-                                          same(extract_.compared(), "b", "s", "is not distinct from")));
+                   when b.gone and not {4} then true
+                   else b.gone <> (s._deleted_at is not null) or not ({6}) end)",
+                            list_of(all, "b"), latest_, copies, same(key_, "b", "s"), entity_.keep_deleted,
+                            order, same(extract_.compared(), "b", "s", "is not distinct from")));
   }
 
   std::int64_t find_absent() {
@@ -127,9 +136,8 @@ class Merge {
         entity_.extract != Entity::Extract::incremental && entity_.deletes.by != Deletes::By::never;
     const bool scans =
         entity_.deletes.by == Deletes::By::scan && !(extract_.is_backfill && !extract_.filter.empty());
-    if (extract_.table_is_empty()) return 0;
-    if (entity_.files && !extract_.filter.empty() && !scans)
-      return find_missing_from(latest_, to_sql(extract_.filter, extract_.shape.columns));
+    // The key of a row that was rejected cannot be trusted, and must not read as a delete.
+    if (extract_.table_is_empty() || extract_.has_rejects) return 0;
     if (!is_full && !scans) return 0;
 
     std::string keys = latest_;
@@ -145,19 +153,18 @@ class Merge {
       // A key that is in the batch is dealt with already, even if it has gone since.
       keys = fmt::format("(select {} from {} union all from scanned)", list_of(key_), latest_);
     }
-    return find_missing_from(keys, "true");
+    return find_missing_from(keys);
   }
 
-  // Of the stored rows that meet `condition`.
-  std::int64_t find_missing_from(const std::string& keys, const std::string& condition) {
+  std::int64_t find_missing_from(const std::string& keys) {
     // A row that leaves the table needs only its key.
     const Places kept = entity_.keep_deleted ? extract_.shape.all() : key_;
     return duck_.execute(fmt::format(R"(
         insert into {} by name
         select {}, true as gone, true as existed, false as was_gone
-        from (from {} where {}) anti join {} using ({})
+        from {} anti join {} using ({})
         where _deleted_at is null or not {})",
-                                     fresh_, list_of(kept), stored_, condition, keys, list_of(key_),
+                                     fresh_, list_of(kept), stored_, keys, list_of(key_),
                                      entity_.keep_deleted));
   }
 
@@ -177,9 +184,12 @@ std::string latest_rows(const Extract& extract) {
   std::string rows = extract.batch.relation;
   auto bad = find_bad_key(extract, key, rows);
   if (bad && (*bad)[1] == "false" && !extract.order.empty()) {
+    // Exports may overlap.
+    const std::string by_file =
+        extract.entity.files ? ", " + at(extract.shape.place_of(file_column, "file")) + " desc" : "";
     extract.duck.hold("latest", fmt::format("select distinct * from {} qualify rank() over "
-                                            "(partition by {} order by {} desc nulls last) = 1",
-                                            rows, list_of(key), extract.order));
+                                            "(partition by {} order by {} desc nulls last{}) = 1",
+                                            rows, list_of(key), extract.order, by_file));
     bad = find_bad_key(extract, key, rows = "latest");
   }
   if (!bad) return fmt::format("(select *, {} as gone from {})", is_flagged(extract), rows);

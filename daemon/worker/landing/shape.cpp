@@ -69,7 +69,7 @@ class Planner {
  public:
   Planner(const Entity& entity, Shape& shape) : entity_{entity}, shape_{shape} {}
 
-  void add(SourceColumn source) {
+  void add(const SourceColumn& source) {
     const std::string& asked = entity_.options_of(source.name).type;
     Column column{source, source.name, asked.empty() ? source.type : asked};
     if (column.type.empty()) column.type = "VARCHAR";
@@ -77,7 +77,8 @@ class Planner {
     if (known != nullptr) {
       column.name = known->name;
       if (source.is_inferred && asked.empty()) column.type = holding_both(known->type, source.type);
-      const bool rewrites = (source.is_inferred && asked.empty()) || asked == "VARCHAR";
+      const bool rewrites = (source.is_inferred && asked.empty()) || asked == "VARCHAR" ||
+                            (!asked.empty() && known->type == "VARCHAR");
       column.type =
           source.is_guessed && asked.empty() ? known->type : reconcile(*known, column.type, rewrites);
     } else if (shape_.table && entity_.schema != Policy::evolve) {
@@ -92,8 +93,16 @@ class Planner {
   void finish() {
     for (const NamedType& known : shape_.table ? shape_.table->columns : std::vector<NamedType>{}) {
       const bool lands = std::ranges::count(shape_.columns, known.name, &Column::name) > 0;
-      if (!lands && !is_metadata_column(known.name) && !entity_.options_of(known.name).exclude)
+      if (lands || is_metadata_column(known.name)) continue;
+      shape_.gone.push_back(known.name);
+      if (entity_.options_of(known.name).exclude) {
+        say(
+            fmt::format("{}: warning: {} is excluded, but the lake keeps what landed of it before; to be rid "
+                        "of that, drop the column there",
+                        entity_.name, known.name));
+      } else {
         differences_.push_back(known.name + " is gone");
+      }
     }
     if (differences_.empty()) return;
     const std::string text =
@@ -169,7 +178,10 @@ Places Shape::places_of(const std::vector<std::string>& names, const std::string
 
 std::string Shape::stored() const {
   const auto value = [this](const std::string& name, const std::string& type) {
-    return fmt::format("{}::{}", table && table->find(name) != nullptr ? identifier(name) : "null", type);
+    const NamedType* known = table ? table->find(name) : nullptr;
+    if (known != nullptr && known->type == "VARCHAR")
+      return converted(identifier(name), known->type, type, name);
+    return fmt::format("{}::{}", known != nullptr ? identifier(name) : "null", type);
   };
   return fmt::format("(select {}, {} as _load_id, {} as _deleted_at {})",
                      each(all(), ", ",
@@ -196,7 +208,7 @@ Shape plan_shape(const Entity& entity, std::vector<SourceColumn> source, std::op
         entity.lake_table() +
         " is in the lake already, and freshet did not make it; give the entity another name, or into:");
   Planner planner{entity, shape};
-  for (SourceColumn& column : source) planner.add(std::move(column));
+  for (const SourceColumn& column : source) planner.add(column);
   planner.finish();
   return shape;
 }

@@ -33,6 +33,8 @@ struct Shape {
   std::vector<Column> columns;
   std::optional<LakeTable> table;  // As it is, before the changes.
   std::vector<SchemaChange> changes;
+  std::vector<std::string>
+      gone;  // Columns of the table that the source no longer has, or that are excluded now.
 
   [[nodiscard]] Places all() const;
   // Throws, saying what the load file wants it for, if there is none.

@@ -173,7 +173,8 @@ class Mysql final : public TextSource {
 
   // What a backslash means depends on the server's mode.
   [[nodiscard]] std::string text_literal(const std::string& text) const override {
-    return "_utf8mb4 x'" + each(text, "", [](unsigned char byte) { return fmt::format("{:02x}", byte); }) +
+    return "_utf8mb4 x'" +
+           each(text, "", [](char byte) { return fmt::format("{:02x}", static_cast<unsigned char>(byte)); }) +
            "'";
   }
 

@@ -19,8 +19,8 @@ SQLCHAR* bytes_of(const std::string& text) {
   return reinterpret_cast<SQLCHAR*>(const_cast<char*>(text.c_str()));
 }
 SQLPOINTER setting(std::uintptr_t value) {
-  return reinterpret_cast<SQLPOINTER>(value);
-}  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<SQLPOINTER>(value);  // NOLINT(performance-no-int-to-ptr)
+}
 
 class Handle {
  public:

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <set>
 #include <span>
 
 #include "contract/spelling.h"
 #include "worker/landing/conversion.h"
+#include "worker/output.h"
 #include "worker/sql_text.h"
 #include "worker/vault/hashing.h"
 
@@ -46,6 +48,7 @@ class Draughtsman {
     for (Target& target : blueprint_.targets) {
       for (const Feed& feed : target.feeds) type_the_keys(target, feed, feed.key);
     }
+    std::erase_if(blueprint_.targets, [](const Target& target) { return !target.is_fed; });
     for (Target& target : blueprint_.targets) on_behalf_of(target, [&] { finish(target); });
   }
 
@@ -68,7 +71,7 @@ class Draughtsman {
   }
 
   FeedRecord progress_of(const VaultTable& table, const VaultSource& source) {
-    const FeedRecord unread{lake_table_for(source), source.key};
+    FeedRecord unread{lake_table_for(source), source.key};
     const VaultRecord* record = record_of(table);
     for (const FeedRecord& feed : record != nullptr ? record->feeds : std::vector<FeedRecord>{}) {
       if (feed.source == unread.source && are_the_same_names(feed.key, unread.key)) return feed;
@@ -88,18 +91,18 @@ class Draughtsman {
     return snapshots;
   }
 
-  const StagedTable& staged_table(const VaultSource& source) {
+  // Null while none of its runs has found a file.
+  const StagedTable* staged_table(const VaultSource& source) {
     const std::string& name = lake_table_for(source);
     if (const auto found = blueprint_.staged.find(name); found != blueprint_.staged.end())
-      return found->second;
+      return &found->second;
     // Either part may hold a dot.
     for (std::size_t dot = name.find('.'); dot != std::string::npos; dot = name.find('.', dot + 1)) {
       if (const auto table = workshop_.find_table(name.substr(0, dot), name.substr(dot + 1)))
-        return blueprint_.staged.try_emplace(name, *table, read_column_comments(database(), *table))
-            .first->second;
+        return &blueprint_.staged.try_emplace(name, *table, read_column_comments(database(), *table))
+                    .first->second;
     }
-    throw std::runtime_error{source.text() +
-                             " has no table yet, as none of its runs has found anything to land"};
+    return nullptr;
   }
 
   Target& target_named(const std::string& name) {
@@ -117,12 +120,17 @@ class Draughtsman {
       add_column(target, {"hk_" + role.name, "VARCHAR"});
     }
     for (const VaultSource& source : table.from) {
-      const StagedTable& staged = staged_table(source);
-      target.feeds.push_back(
-          {&source, &staged, places_in(staged, source, source.key, "key"), progress_of(table, source)});
+      if (const StagedTable* staged = staged_table(source)) {
+        target.feeds.push_back(
+            {&source, staged, places_in(*staged, source, source.key), progress_of(table, source)});
+        require_the_same_texts(target.feeds.back());
+      } else {
+        say(fmt::format("{}: warning: {} has no table yet, as it has found nothing to land", target.name(),
+                        source.text()));
+      }
     }
     if (table.kind == Kind::status) add_column(target, {"deleted", "BOOLEAN"});
-    if (table.kind == Kind::satellite) choose_columns(target, target.feeds.front());
+    if (table.kind == Kind::satellite && !target.feeds.empty()) choose_columns(target, target.feeds.front());
   }
 
   static void add_column(Target& target, NamedType column, Comment comment = {}) {
@@ -131,11 +139,31 @@ class Draughtsman {
   }
 
   static Places places_in(const StagedTable& staged, const VaultSource& source,
-                          const std::vector<std::string>& names, const char* role) {
-    try {
-      return staged.shape().places_of(names, role);
-    } catch (const Failure& failure) {
-      throw bad_configuration(fmt::format("in {}, {}", source.text(), failure.what()));
+                          const std::vector<std::string>& names) {
+    const std::vector<Column>& columns = staged.shape().columns;
+    for (const std::string& name : names) {
+      if (staged.table().find(name) != nullptr && !is_metadata_column(name)) continue;
+      const auto nearest = nearest_spelling(name, columns, &Column::name);
+      throw bad_configuration(fmt::format("{} has no column {}; {}", source.text(), quote(name),
+                                          nearest
+                                              ? "did you mean " + *nearest + "?"
+                                              : "it has " + each(columns, ", ", std::mem_fn(&Column::name))));
+    }
+    return staged.shape().places_of(names, "column");
+  }
+
+  // A feed that has read nothing yet reads every landing as today's type.
+  void require_the_same_texts(const Feed& feed) {
+    if (feed.record.seen_snapshot == 0) return;
+    for (const DatedSchemaChange& change :
+         list_schema_changes(database(), feed.record.source, std::numeric_limits<int>::max())) {
+      if (change.run > feed.record.seen_run && !change.before.empty() &&
+          !keeps_its_text(change.before, change.after) &&
+          in_any_case(feed.record.key).contains(lower_case(change.column)))
+        throw bad_configuration(
+            fmt::format("its key {} became {} in {}, and was {}, so every hash key would change; give the "
+                        "vault another into:",
+                        change.column, change.after, feed.source->text(), change.before));
     }
   }
 
@@ -147,15 +175,14 @@ class Draughtsman {
              std::ranges::count(std::array{file_column, operation_column, position_column},
                                 columns[place].name) > 0;
     });
-    if (target.table->columns)
-      places = places_in(*feed.staged, *feed.source, *target.table->columns, "column");
+    if (target.table->columns) places = places_in(*feed.staged, *feed.source, *target.table->columns);
     for (const std::size_t place : places)
       add_column(target, {columns[place].name, columns[place].type}, feed.staged->comment_on(place));
   }
 
   // A hub's key takes its type and its tags from every column that it is read from.
-  static void type_the_keys(Target& target, const Feed& feed,
-                            std::span<const std::size_t> key) {  // NOLINT(misc-no-recursion): three deep.
+  static void type_the_keys(Target& target, const Feed& feed, std::span<const std::size_t> key) {
+    target.is_fed = true;
     for (Target* parent : target.parents) {
       type_the_keys(*parent, feed, key.first(parent->key_width()));
       key = key.subspan(parent->key_width());
@@ -236,19 +263,6 @@ class Draughtsman {
           fmt::format("its key is ({}) now, and was ({}): {}", now.key, before->key, remedy));
     now.reshaped = before != nullptr && target.table->kind == Kind::satellite &&
                    (before->reshaped || before->layout != now.layout);
-
-    for (Feed& feed : target.feeds) {
-      const std::vector<std::string> types = std::exchange(feed.record.key_types, {});
-      for (std::size_t part = 0; part < feed.key.size(); ++part) {
-        const Column& column = feed.staged->shape().columns[feed.key[part]];
-        if (part < types.size() && !keeps_its_text(types[part], column.type))
-          throw bad_configuration(
-              fmt::format("its key {} is {} in {} now, and was {}, so every hash key would change; "
-                          "give the table another name, or the vault another into:",
-                          column.name, column.type, feed.source->text(), types[part]));
-        feed.record.key_types.push_back(column.type);
-      }
-    }
   }
 
   Workshop& workshop_;

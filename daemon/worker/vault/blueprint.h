@@ -4,7 +4,7 @@
 // Whatever a stored vault cannot follow is refused here, before a row is read.
 #pragma once
 
-#include <deque>
+#include <list>
 
 #include "worker/failure.h"
 #include "worker/vault/staged_table.h"
@@ -37,6 +37,7 @@ struct Target {
   std::optional<LakeTable> stored;
   VaultRecord record;
 
+  bool is_fed = false;
   std::string fresh;  // The temporary table that holds what this run adds.
   RowCounts rows;
 
@@ -72,7 +73,7 @@ struct Blueprint {
 
   const Vault& vault;
   std::map<std::string, StagedTable> staged;  // By "schema.table" in lower case.
-  std::deque<Target> targets;                 // Parents first.
+  std::list<Target> targets;                  // Parents first. Only those that a table feeds.
   std::vector<SourceLanding> landings;        // That some feed has not seen.
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "contract/spelling.h"
 #include "worker/definition_commit.h"
 #include "worker/output.h"
 #include "worker/sql_text.h"
@@ -79,9 +78,6 @@ void grow_vault(Workshop& workshop) {
                 vault_was_reset(workshop.control.get(), workshop.load.name));
   for (const Target& target : blueprint.targets) {
     if (target.rows.inserted > 0) check_batch(workshop.duck, target);
-    if (target.rows.rejected > 0)
-      say(fmt::format("{}: warning: no business key in {} of its source, which it leaves out", target.name(),
-                      count_of(static_cast<std::size_t>(target.rows.rejected), "row")));
     if (dry_run)
       say(fmt::format("{}: would have {}", target.name(), describe(LandingRecord{.rows = target.rows})));
   }

@@ -12,8 +12,11 @@ struct Arrival {
   const std::string& hash;
   const Feed& feed;
   const SourceLanding& landing;
+  bool is_lenient = false;     // It leaves out what it would otherwise refuse.
   bool follows_a_gap = false;  // The landing before it went unread.
   bool repeats_a_key = true;   // If it does not, there is nothing to group or to sort.
+
+  std::int64_t left_out = 0;
 
   // As SQL over the source's columns.
   [[nodiscard]] KeyParts key() const;
@@ -29,10 +32,10 @@ inline constexpr const char* arrived = "arrived";
 RowCounts hold_arrivals(Arrival& arrival, const Target& target);
 
 // Adds the keys that have arrived to a hub; or to a link, and its hubs.
-void enter_keys(const Arrival& arrival, const Target& parent);
+void enter_keys(Arrival& arrival, const Target& parent);
 
 // For a satellite.
-void add_versions(const Arrival& arrival, const Target& target);
+void add_versions(Arrival& arrival, const Target& target);
 
 // For a status: the keys that have come, gone, or come back.
 void add_comings_and_goings(const Arrival& arrival, const Target& target);

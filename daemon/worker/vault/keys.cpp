@@ -11,7 +11,7 @@ namespace {
 
 // `values` are the table's columns, as SQL over the rows that have arrived. `spell` makes of those, and so of
 // a stored row's, a text that only one key has.
-void enter_into(const Arrival& arrival, const Target& target, const KeyParts& key,
+void enter_into(Arrival& arrival, const Target& target, const KeyParts& key,
                 const std::vector<std::string>& values,
                 const std::function<std::string(const KeyParts&)>& spell) {
   KeyParts stored_values;
@@ -23,15 +23,14 @@ void enter_into(const Arrival& arrival, const Target& target, const KeyParts& ke
     first += fmt::format("first.{0} as {0}, ", at(place));
   }
   const bool is_the_whole_key = key.size() == arrival.feed.key.size();
+  const std::string hash_key = is_the_whole_key ? "hk" : hash_key_of(arrival.hash, key);
   std::string met = fmt::format(
-      "select {0} as hk, {{_loaded_at: _loaded_at{1}}} as first, {2} as spelling, {3} as shown, {3} as other "
+      "select {0} as hk, {{_loaded_at: _loaded_at, spelling: {2}{1}}} as first, {3} as shown, {3} as other "
       "from {4}",
-      is_the_whole_key ? "hk" : hash_key_of(arrival.hash, key), columns, spell(values), spelled_out(key),
-      arrived);
+      hash_key, columns, spell(values), spelled_out(key), arrived);
   if (arrival.repeats_a_key || !is_the_whole_key)
     met = fmt::format(
-        "select hk, min(first) as first, min(spelling) as spelling, min(shown) as shown, max(shown) as other "
-        "from (select distinct * from ({})) group by hk",
+        "select hk, min(first) as first, min(shown) as shown, max(shown) as other from ({}) group by hk",
         met);
   const std::string clash = refusal(fmt::format(
       "'two different keys would share the hash key ' || hk || ': ' || left(shown, 200) || ' and ' || "
@@ -40,16 +39,21 @@ void enter_into(const Arrival& arrival, const Target& target, const KeyParts& ke
   on_behalf_of(target, [&] {
     arrival.duck.execute(fmt::format(R"(
         insert into {0} by name
-        select hk, {2}first._loaded_at as load_date, {3} as record_source, spelling, is_new
+        select hk, {2}first._loaded_at as load_date, {3} as record_source, known as spelling, is_new
         from (select met.*, earlier.hk is null as is_first, stored.hk is null as is_new,
-                     coalesce(earlier.spelling, case when stored.hk is null then met.spelling else {4} end) as known
+                     coalesce(earlier.spelling, case when stored.hk is null then first.spelling else {4} end) as known
               from ({1}) as met
               left join {0} as earlier on earlier.hk = met.hk
               left join {5} as stored on stored.hk = met.hk)
-        where case when shown <> other or spelling <> known then {6} else is_first end)",
+        where case when {7} and (shown <> other or first.spelling <> known) then {6} else is_first end)",
                                      target.fresh, met, first, literal(arrival.feed.source->text()),
-                                     spell(stored_values), stored_rows(target), clash));
+                                     spell(stored_values), stored_rows(target), clash, !arrival.is_lenient));
   });
+  // The first key to have a hash keeps it.
+  if (arrival.is_lenient)
+    arrival.left_out += arrival.duck.execute(
+        fmt::format("delete from {} where ({}, {}) not in (select (hk, spelling) from {})", arrived, hash_key,
+                    spell(values), target.fresh));
 }
 
 }  // namespace
@@ -82,7 +86,7 @@ RowCounts hold_arrivals(Arrival& arrival, const Target& target) {
   return {.read = read, .rejected = keyless};
 }
 
-void enter_keys(const Arrival& arrival, const Target& parent) {
+void enter_keys(Arrival& arrival, const Target& parent) {
   const KeyParts key = arrival.key();
   if (parent.table->kind == VaultTable::Kind::hub) return enter_into(arrival, parent, key, key, spelled_out);
   std::vector<std::string> hash_keys;

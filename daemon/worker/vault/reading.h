@@ -6,9 +6,8 @@
 
 namespace freshet::worker {
 
-// Fills each table's `fresh` and `rows`, and moves its feeds on. With `may_pass_over`, a landing that has
-// expired or is refused does not fail the run, unless it is its table's latest: what is left of it is read
-// with the next.
-void read_landings(Duck& duck, Blueprint& blueprint, const LoadName& load, bool may_pass_over);
+// Fills each table's `fresh` and `rows`, and moves its feeds on. If it `is_lenient`, it passes over landings
+// that have expired, and leaves out the rows that it would refuse.
+void read_landings(Duck& duck, Blueprint& blueprint, const LoadName& load, bool is_lenient);
 
 }  // namespace freshet::worker

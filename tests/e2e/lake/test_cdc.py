@@ -245,3 +245,21 @@ def test_under_pgbench_with_the_worker_and_the_source_killed_the_replica_ends_eq
                 writer.kill()
         shop.close()
         server.destroy()
+
+
+def test_changes_from_before_a_rename_keep_their_values(replica):
+    shop = replica
+    shop.lands(REPLICA, LOG)
+    shop.run()
+    shop.sql(
+        "insert into t values (3, 'before')",
+        "alter table t rename v to w",
+        "insert into t values (4, 'after')",
+    )
+    shop.run()
+    assert shop.query("select id, v, w from log where id > 2 order by 1") == [
+        (3, "before", None),
+        (4, None, "after"),
+    ]
+    shop.sql("alter table t rename w to x", "update t set x = 'lost'", "alter table t rename x to w")
+    assert "a change came without its column w" in shop.fails(78)

@@ -144,6 +144,24 @@ def test_totals_and_a_header_of_two_rows_are_never_taken_for_rows_in_silence(fol
         assert folder.run()["inserted"] == count
 
 
+def test_rows_are_not_taken_for_a_header_nor_a_title_for_one(folder):
+    doubtful = {
+        "amount\n1,5\n2,5\n3,5\n": "it has 2 cells, and the header on line 1 has 1",
+        "Report date:,2027-01-31,\nname,city,land\nAna,Lyon,FR\n": "skip_rows: 1 makes line 2 the header",
+        "Exported by,Ana\nDate,2027-01-01\n\nid,name\n1,a\n2,b\n": "skip_rows: 3 makes line 4 the header",
+        "a,b\n1,2\n\n3,4,5\n6,7\n": "line 4: it has 3 cells",
+    }
+    for number, content in enumerate(
+        [*doubtful, "Name, first;Amount, EUR\nGarcia, Ana;1,5\nLopez, Bo;2,5\n"]
+    ):
+        folder.put(f"{number}.csv", content)
+    folder.lands(*({"name": f"t{n}", "path": f"{n}.csv", "settle_seconds": 0} for n in range(5)))
+    lines = folder.fails(65).splitlines()
+    for number, why in enumerate(doubtful.values()):
+        assert [line for line in lines if line.startswith(f"t{number}: error") and why in line], lines
+    assert folder.values(table="t4") == [("Garcia, Ana", "1,5"), ("Lopez, Bo", "2,5")]
+
+
 def test_a_value_that_only_looks_plain_is_a_bad_row(folder):
     good = {
         "SMALLINT": "-32768",

@@ -31,13 +31,34 @@ def test_merged_files_go_by_the_order_of_their_names(folder):
     folder.put("2.csv", "id,v\n1,new\n")
     folder.run()
     folder.put("1.csv", "id,v\n1,mended\n2,mended\n")
-    assert folder.changed() == (0, 1, 1)
-    assert folder.values() == [("1", "new"), ("2", "mended")]
-    folder.site.ok("lake", "reconcile", "A_Shop")
+    assert folder.changed() == (0, 1, 0)
+    assert folder.values() == [("1", "new"), ("2", "mended"), ("3", "old")]
 
     folder.takes(extract="incremental", primary_key="id", deletes="scan")
     (folder.folder / "1.csv").unlink()
-    assert folder.changed() == (0, 0, 1)
+    assert folder.changed() == (0, 0, 2)
+    folder.site.ok("lake", "reconcile", "A_Shop")
+
+
+def test_exports_may_overlap_and_an_old_one_brings_no_deleted_row_back(folder):
+    folder.takes(extract="incremental", primary_key="id", cursor="at", deletes={"flag": "gone"})
+    folder.put("1.csv", first := "id,at,gone\n1,2027-01-01,0\n2,2027-01-01,0\n")
+    folder.put("2.csv", "id,at,gone\n1,2027-01-02,1\n2,2027-01-01,0\n")
+    folder.run()
+    folder.put("1.csv", first + "\n")
+    folder.run()
+    assert folder.values("id") == [("2",)]
+
+
+def test_a_type_can_be_given_later_and_a_rejected_row_is_no_delete(folder):
+    merged = {"write": "merge", "primary_key": "id", "bad_rows": "quarantine"}
+    folder.put("a.csv", "id,n\n1,10\n2,20\n")
+    folder.takes(**merged)
+    folder.run()
+    folder.put("a.csv", "id,n\n1,11\n2,typo\n")
+    folder.takes(**merged, columns={"n": {"type": "INTEGER"}})
+    assert folder.changed() == (0, 1, 0)
+    assert folder.values("id, n") == [("1", 11), ("2", 20)]
 
 
 def test_a_file_that_is_still_being_written_waits(folder):

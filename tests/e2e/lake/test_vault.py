@@ -108,7 +108,7 @@ def test_hash_keys_follow_the_rule(vault, algorithm):
         "hub_all": 1,
         "link_pair": 1,
     }
-    assert "hub_day: warning: no business key in 3 rows" in vault.output
+    assert "hub_day: warning: leaves out 3 rows of the landing of A_Shop.t by run 1, with no" in vault.output
     vault.site.ok("lake", "check")
 
 
@@ -211,6 +211,19 @@ def test_versions_of_one_landing_are_a_microsecond_apart_in_cursor_order(vault, 
     ) == [(1,), (1,)]
 
 
+def test_an_old_version_that_lands_again_or_late_does_not_stay_current(vault):
+    vault.builds(
+        students(columns="v"),
+        {"name": "t", "cursor": "at", "write": "replace_partition", "partition_by": "at"},
+    )
+    vault.land("create table t (id int, v text, at int)", "insert into t values (1, 'A', 1), (1, 'B', 5)")
+    vault.land("insert into t values (2, 'X', 1)")
+    assert vault.run()["sat_student"] == 3
+    vault.land("insert into t values (1, 'late', 3)")
+    vault.run()
+    assert vault.history("v") == [(1, "A"), (1, "B"), (1, "late"), (1, "B"), (2, "X")]
+
+
 def test_a_new_column_or_type_makes_no_false_version_and_hides_no_true_one(vault):
     vault.builds(students(columns=["grade"]))
     vault.land(
@@ -223,7 +236,9 @@ def test_a_new_column_or_type_makes_no_false_version_and_hides_no_true_one(vault
     vault.land(
         "alter table t alter grade type numeric(12, 1), alter id type bigint",
         "insert into t values (4, 1.5, 'p4')",
+        "delete from t where id = 3",
     )
+    vault.land("insert into t values (3, 9, null)")
     assert vault.run()["sat_student"] == 1
     vault.land("update t set phone = 'new' where id = 2")
     assert vault.run()["sat_student"] == 1
@@ -255,9 +270,13 @@ def test_files_and_odd_names(folder):
         {
             "into": 'it\'s "raw"',
             "hubs": {"año-1": {"key": "hk", "from": "A_Shop.my.t", "track_deletes": True}},
-            "satellites": {"s": {"parent": "año-1", "from": "A_Shop.my.t"}},
+            "satellites": {
+                "s": {"parent": "año-1", "from": "A_Shop.my.t"},
+                "later": {"parent": "año-1", "from": "A_Shop.none"},
+            },
         },
         entity,
+        entity | {"name": "none", "path": "none/*"},
     )
     folder.put("b.csv", 'hk,c0,version,"o\'dd ""x"""\n1,later,x,y\n2,gone,x,y\n')
     folder.put("a.csv", 'hk,c0,version,"o\'dd ""x"""\n1,earlier,x,y\n')
@@ -265,6 +284,7 @@ def test_files_and_odd_names(folder):
     folder.put("b.csv", 'hk,c0,version,"o\'dd ""x"""\n1,later,x,y\n')
     vault.land()
     assert vault.run() == {"hub_año-1": 2, "sat_año-1_status": 3, "sat_s": 3}
+    assert "A_Shop.none has no table yet" in vault.output
     assert vault.sql(
         '''select c0, version, columns('^o') from "it's ""raw""".sat_s_current order by c0'''
     ) == [{"c0": value, "version": "x", 'o\'dd "x"': "y"} for value in ("gone", "later")]

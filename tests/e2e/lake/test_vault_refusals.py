@@ -25,20 +25,20 @@ def by_hand(vault, statement):
 
 @pytest.mark.parametrize("kind", PAIRS)
 def test_two_keys_never_share_a_hash(vault, kind):
-    vault.builds(PAIRS[kind])
+    vault.builds(PAIRS[kind], {"name": "t", "write": "append"})
     vault.land("create table t (a text, b text)", "insert into t values ('a||b', 'c'), ('a', 'b||c')")
     output = vault.fails(65)
     assert f"{kind}_pair: error:" in output
     assert "('A', 'B||C') and ('A||B', 'C')" in output
 
-    vault.land("delete from t where a = 'a'")
     vault.site.ok("lake", "reset", "A_Vault")
     assert vault.run()[f"{kind}_pair"] == 1
-    assert "passed over the landing of A_Shop.t by run 1" in vault.output
+    assert "leaves out 1 row of the landing of A_Shop.t by run 1" in vault.output
+    vault.land("insert into t values ('x', 'y')")
+    assert vault.run()[f"{kind}_pair"] == 1
 
-    # Now one of them is stored. The reset is spent.
-    vault.land("update t set a = 'a', b = 'b||c'")
-    vault.land("update t set a = 'z'")
+    # Now one of them is stored, and the reset is spent.
+    vault.land("insert into t values ('A||B', 'c')")
     assert f"would share the hash key {hash_key('a', 'b||c')}" in vault.fails(65)
 
 
@@ -48,7 +48,7 @@ def test_what_is_stored_cannot_be_redefined(vault):
     vault.land("create table t as select 1 as id, 'x' as email, now() as load_date")
     assert "it would have the column load_date twice; list the others under columns:" in vault.fails(78)
     vault.builds(students(columns="emial"))
-    assert "sat_student: error: in A_Shop.t, its column is 'emial'" in vault.fails(78)
+    assert "sat_student: error: A_Shop.t has no column 'emial'" in vault.fails(78)
     assert "did you mean email?" in vault.site.runs("A_Vault")[-1]["reason"]
     good = students(columns="email")
     vault.builds(good)
@@ -67,7 +67,7 @@ def test_what_is_stored_cannot_be_redefined(vault):
     vault.builds(good)
     assert vault.run() == {"hub_student": 0, "sat_student": 0}
     vault.land("alter table t alter id type numeric(12, 2)")
-    assert "its key id is DECIMAL(12,2) in A_Shop.t now, and was INTEGER" in vault.fails(78)
+    assert "its key id became DECIMAL(12,2) in A_Shop.t, and was INTEGER" in vault.fails(78)
 
 
 def test_two_values_of_one_key_need_an_order(vault):
@@ -76,6 +76,27 @@ def test_two_values_of_one_key_need_an_order(vault):
         "create table t (id text, v int)", "insert into t values ('a', 1), ('a', 1), ('b', 1), ('B', 2)"
     )
     assert "2 rows have the key ('B'), with different values" in vault.fails(65)
+    vault.site.ok("lake", "reset", "A_Vault")
+    assert vault.run() == {"hub_student": 2, "sat_student": 1}
+
+
+def test_a_column_that_the_source_has_lost_writes_no_false_history(vault):
+    vault.builds(students(columns=["v", "email"], track_deletes=True))
+    vault.land("create table t as select 1 as id, 'A' as v, 'x' as email")
+    vault.run()
+    vault.land("alter table t rename email to mail")
+    assert "the source no longer has the column email" in vault.fails(78)
+    vault.builds(students(columns="v", track_deletes=True))
+    assert vault.run()["sat_student"] == 0
+
+    vault.land("alter table t rename id to sid")
+    assert "the source no longer has the column id" in vault.fails(78)
+    vault.builds(
+        students(columns="v", track_deletes=True), {"name": "t", "query": "select sid as id, 'B' as v from t"}
+    )
+    vault.land()
+    vault.site.ok("lake", "reset", "A_Vault")
+    assert vault.run() == {"hub_student": 0, "sat_student": 1, "sat_student_status": 0}
 
 
 def test_maintenance_keeps_what_is_unread_and_another_expiry_is_reported(vault):
@@ -97,7 +118,7 @@ def test_maintenance_keeps_what_is_unread_and_another_expiry_is_reported(vault):
     vault.land("update t set v = 'E' where id = 1")
     by_hand(vault, "call ducklake_expire_snapshots('lake', older_than => now())")
     output = vault.fails(78)
-    assert "it has expired unread. `freshet lake reset A_Vault` lets the next run pass over" in output
+    assert "it has expired unread. `freshet lake reset A_Vault` lets the next run leave out" in output
     vault.site.ok("lake", "reset", "A_Vault")
     vault.run()
     assert vault.history("v") == [*((1, v) for v in "ABCE"), (2, "X"), (2, "Z"), (3, "Y")]

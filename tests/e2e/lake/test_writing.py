@@ -194,3 +194,16 @@ def test_wide_rows_are_written_in_small_row_groups(shop):
     shop.run()
     groups = f"parquet_metadata('{shop.site.state}/lake/**/ducklake-*.parquet')"
     assert shop.query(f"select max(row_group_num_rows) from {groups}")[0][0] < 5000
+
+
+def test_a_table_that_was_appended_to_can_be_merged_into_and_text_doubles_nothing(shop):
+    shop.sql("create table t (id int, ok boolean, at int)", "insert into t values (1, true, 1)")
+    shop.lands(incremental("append"))
+    shop.run()
+    shop.lands(incremental("append", columns={"ok": {"type": "VARCHAR"}}))
+    assert shop.changed() == (0, 0, 0)
+    shop.sql("update t set at = 2")
+    assert shop.changed() == (1, 0, 0)
+    shop.lands(incremental("merge", columns={"ok": {"type": "VARCHAR"}}))
+    shop.run()
+    assert shop.query('select id, "at" from t') == [(1, 2)]

@@ -70,8 +70,9 @@ TEST_CASE("what a vault refers to must exist") {
   CHECK_SAYS(
       satellite("parent: a, from: A_Shop.t, columns: ssn", "{name: t, columns: {ssn: {exclude: true}}}"),
       "which A_Shop.t excludes");
-  CHECK_SAYS(satellite("parent: a, from: A_Shop.t, track_deletes: true", "{name: t, write: append}"),
-             "warning: sat_s_status tracks deletes");
+  CHECK_SAYS(
+      satellite("parent: a, from: A_Shop.t, track_deletes: true", "{name: t, write: append, cursor: at}"),
+      "warning: sat_s_status tracks deletes");
   CHECK_SAYS(only_problem(compile_vault("links: {b: {from: A_Shop.t, hubs: {a: x}}}")),
              "a link joins from 2");
   CHECK_SAYS(only_problem(compile_vault("links: {b: {from: A_Shop.t, hubs: {a: x, mentor: y}}}")),

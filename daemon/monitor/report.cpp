@@ -1,0 +1,89 @@
+#include "monitor/report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "contract/spelling.h"
+
+namespace freshet {
+namespace {
+
+constexpr Duration usual_period = 30 * 24h;
+constexpr Duration longest_period = 3'660 * 24h;
+
+// Returns how much of the spell lies in [from, to).
+Duration add_overlap(Kept& kept, const Spell& spell, Instant from, Instant to) {
+  const Duration overlap = std::max(std::min(spell.ended, to) - std::max(spell.began, from), Duration{0});
+  (spell.is_breach ? kept.broken : kept.promised) += overlap;
+  return overlap;
+}
+
+void add_spell(ReportLine& line, const Spell& spell, Gap period) {
+  add_overlap(line.before, spell, period.from - period.length(), period.from);
+  const Duration overlap = add_overlap(line.kept, spell, period.from, period.to);
+  if (overlap == 0s) return;
+  if (spell.is_breach) {
+    ++line.breaches;
+    line.longest_breach = std::max(line.longest_breach, overlap);
+  }
+  const std::int64_t count = std::ssize(line.parts);
+  for (std::int64_t part = 0; Kept & kept : line.parts) {
+    add_overlap(kept, spell, period.from + period.length() * part / count,
+                period.from + period.length() * (part + 1) / count);
+    ++part;
+  }
+}
+
+template <typename Key>
+std::vector<ReportLine> worst_first(const std::map<Key, ReportLine>& by_name) {
+  std::vector<ReportLine> lines;
+  for (const auto& [name, line] : by_name) {
+    if (line.kept.share()) lines.push_back(line);
+  }
+  std::ranges::stable_sort(lines, {}, [](const ReportLine& line) { return line.kept.share(); });
+  return lines;
+}
+
+}  // namespace
+
+std::optional<double> Kept::share() const {
+  return promised > 0s ? std::optional{1 - to_seconds(broken) / to_seconds(promised)} : std::nullopt;
+}
+
+Gap report_period(const std::string& from, const std::string& to, const Zone& zone, Instant now) {
+  const auto read = [&zone](const char* name, const std::string& text) {
+    if (const auto instant = zone.parse(text)) return *instant;
+    throw std::invalid_argument{
+        fmt::format("{} is {}; write 2027-01-31, \"2027-01-31 04:00\" (both in {}) or 2027-01-31T10:00:00Z",
+                    name, quote(text), zone.name())};
+  };
+  const Instant end = to.empty() ? now : read("to", to);
+  const Instant start = from.empty() ? std::min(end, now) - usual_period : read("from", from);
+  if (start >= end)
+    throw std::invalid_argument{to.empty() ? "from is in the future" : "from must be before to"};
+  if (end - start > longest_period || start < Instant{})
+    throw std::invalid_argument{"a report covers at most ten years, from 1970 on"};
+  return {start, std::clamp(now, start, end)};
+}
+
+PromiseReport make_report(Database& database, const Contract& contract, Gap period) {
+  std::map<LoadName, ReportLine> loads;
+  std::map<std::string, ReportLine> domains;
+  const auto lines_of = [&](const LoadName& name) {
+    const Load* load = contract.find(name);
+    const std::string domain = load != nullptr ? load->domain : name.text().substr(0, name.text().find('_'));
+    return std::array{
+        &loads.try_emplace(name, ReportLine{name, domain, load != nullptr ? load->owner : ""}).first->second,
+        &domains.try_emplace(domain, ReportLine{.domain = domain}).first->second};
+  };
+  for (const Spell& spell : list_spells(database, period.from - period.length(), period.to)) {
+    for (ReportLine* line : lines_of(spell.load)) add_spell(*line, spell, period);
+  }
+  for (const auto& [name, retries] : count_retries(database, period.from, period.to)) {
+    for (ReportLine* line : lines_of(name)) line->retries += retries;
+  }
+  return {period.from, period.to, worst_first(domains), worst_first(loads)};
+}
+
+}  // namespace freshet

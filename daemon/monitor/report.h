@@ -1,0 +1,44 @@
+// How well promises were kept over a period, by load and by domain.
+#pragma once
+
+#include <array>
+
+#include "control/promises.h"
+
+namespace freshet {
+
+struct Kept {
+  Duration promised{};
+  Duration broken{};
+
+  // Of the time that it was in force. Nothing if it never was.
+  [[nodiscard]] std::optional<double> share() const;
+};
+
+struct ReportLine {
+  LoadName load;  // Empty for a whole domain.
+  std::string domain;
+  std::string owner;
+  Kept kept;
+  std::int64_t breaches = 0;  // Those that touch the period.
+  Duration longest_breach{};
+  std::int64_t retries = 0;
+  Kept before;                 // In a period as long, which ends where this one begins.
+  std::array<Kept, 10> parts;  // The period in tenths.
+};
+
+struct PromiseReport {
+  Instant from;
+  Instant to;
+  std::vector<ReportLine> domains;  // Each is worst first.
+  std::vector<ReportLine> loads;
+};
+
+// `from` and `to` are as a user wrote them, or empty for the last 30 days. The period ends now at the latest.
+// Throws std::invalid_argument.
+Gap report_period(const std::string& from, const std::string& to, const Zone& zone, Instant now);
+
+// Of each load that was promised in the period, even if it has left `contract` since.
+PromiseReport make_report(Database& database, const Contract& contract, Gap period);
+
+}  // namespace freshet

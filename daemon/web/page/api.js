@@ -1,0 +1,86 @@
+// The API. Every address is relative, so the page works behind any path prefix. openapi.json describes these types.
+
+/** @typedef {"stale" | "at_risk" | "paused" | "pending" | "fresh" | "disabled"} Freshness */
+/** @typedef {{now: string, timezone: string, last_read: string?, problems: {kind: string, message: string}[]}} Status */
+/**
+ * @typedef {object} Load
+ * @property {string} load
+ * @property {Freshness} freshness
+ * @property {string?} last_success
+ * @property {string?} deadline
+ * @property {string?} next_slot
+ * @property {boolean} running
+ * @property {string} reason
+ * @property {string} domain
+ * @property {string?} owner
+ * @property {string[]} tags
+ * @property {{by: string, at: string, note: string?}?} disabled
+ */
+/** @typedef {{load: string, freshness: Freshness}} Neighbour */
+/**
+ * @typedef {Load & {description: string?, schedule: string, grace_seconds: number, max_age_seconds: number?,
+ *   pools: string[], runbook: string?, backfill: string?, waits_for: string[],
+ *   remedies: {command: string, purpose: string}[], upstreams: Neighbour[], downstreams: Neighbour[]}} LoadDetail
+ */
+/** @typedef {{entity: string, inserted: number, updated: number, deleted: number, rejected: number}} Landing */
+/**
+ * @typedef {{id: number, slot: string, attempt: number, status: string, started_at: string?, finished_at: string?,
+ *   origin: string, reason: string, entities: Landing[]}} Run
+ */
+/** @typedef {{text: string, offset: number, next_offset: number, size: number, running: boolean, absent: string?}} LogPiece */
+/** @typedef {{load: string, runs: [number, number, string, number][], forecast: [number, number][]}} Lane */
+/** @typedef {{pool: string?, size: number, running: number[], waiting: number[]}} Pool */
+/**
+ * @typedef {{table: string, rows: number, bytes: number, as_of: string?, load: string?, domain: string?,
+ *   freshness: Freshness?, owner: string?, description: string?, tags: string[]}} Table
+ */
+/**
+ * @typedef {Table & {columns: {name: string, type: string, description: string?, tags: string[]}[],
+ *   schema_changes: {at: string, run: number, column: string, before: string?, after: string}[],
+ *   lineage: {table: string, load: string, source: string}[], feeds: string[]}} TableDetail
+ */
+/**
+ * @typedef {{domain: string, load: string?, owner: string?, held: number, stale_seconds: number, breaches: number,
+ *   longest_breach_seconds: number, retries: number, held_before: number?, trend: (number | null)[]}} ReportLine
+ */
+
+export class Refusal extends Error {
+  /** @param {number} status @param {string} cause */
+  constructor(status, cause) {
+    super(cause);
+    this.status = status;
+  }
+}
+
+/** @typedef {Record<string, string | number | null | undefined>} Parameters */
+
+/** Without those that are empty. @param {Parameters} parameters */
+export function queryString(parameters) {
+  const given = Object.entries(parameters).flatMap(([name, value]) =>
+    value || value === 0 ? [[name, String(value)]] : [],
+  );
+  return given.length > 0 ? `?${new URLSearchParams(given)}` : "";
+}
+
+/** @param {string} route @param {Parameters} parameters @returns {Promise<any>} */
+export async function get(route, parameters = {}) {
+  // Not from the page's own address as it stands: fetch refuses one that holds a password.
+  const address = new URL(`api/v1/${route}${queryString(parameters)}`, location.origin + location.pathname);
+  const reply = await fetch(address, { signal: AbortSignal.timeout(10_000) });
+  if (reply.ok) return reply.json();
+  const isOurs = reply.headers.get("Content-Type") === "application/json";
+  throw new Refusal(
+    reply.status,
+    isOurs ? (await reply.json()).error : `the server answers with status ${reply.status}`,
+  );
+}
+
+/** Every page of a list, each as it came. @param {string} route @param {Parameters} parameters @returns {Promise<any[]>} */
+export async function getPages(route, parameters = {}) {
+  const pages = [await get(route, parameters)];
+  while (pages.at(-1).next !== null) pages.push(await get(route, { ...parameters, cursor: pages.at(-1).next }));
+  return pages;
+}
+
+/** @param {string} route @returns {Promise<any[]>} */
+export const getAll = async (route) => (await getPages(route)).flatMap((page) => page.items);

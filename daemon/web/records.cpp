@@ -1,0 +1,75 @@
+#include "web/records.h"
+
+namespace freshet {
+
+JsonFields json_fields(const Assessment& load) {
+  return {{"load", load.load.text()},
+          {"freshness", to_string(load.freshness)},
+          {"last_success", json_instant(load.last_success)},
+          {"deadline", json_instant(load.deadline)},
+          {"next_slot", json_instant(load.next_slot)},
+          {"running", load.running},
+          {"reason", load.reason}};
+}
+
+JsonFields json_fields(const LandingRecord& landing) {
+  return {{"entity", landing.entity},
+          {"status", landing.status},
+          {"run", number_of(landing.run)},
+          {"at", json_instant(landing.at)},
+          {"read", landing.rows.read},
+          {"inserted", landing.rows.inserted},
+          {"updated", landing.rows.updated},
+          {"deleted", landing.rows.deleted},
+          {"rejected", landing.rows.rejected},
+          {"watermark_before", json_text(landing.watermark_before)},
+          {"watermark_after", json_text(landing.watermark_after)},
+          {"snapshot", json_or_null(landing.snapshot)},
+          {"schema_changes", json_text(landing.schema_changes)},
+          {"problem", json_text(landing.problem)}};
+}
+
+JsonFields json_fields(const RunWithLandings& entry) {
+  const Run& run = entry.run;
+  return {{"id", number_of(run.id)},
+          {"load", run.load.text()},
+          {"slot", json_instant(run.slot)},
+          {"attempt", run.attempt},
+          {"status", to_string(run.status)},
+          {"started_at", json_instant(run.started_at)},
+          {"finished_at", json_instant(run.finished_at)},
+          {"exit_code", json_or_null(run.exit_code)},
+          {"origin", to_string(run.origin)},
+          {"host", json_text(run.host)},
+          {"reason", run.reason},
+          {"config_hash", json_text(run.config_hash)},
+          {"config_commit", json_text(run.config_commit)},
+          {"entities", json_objects(entry.landings)}};
+}
+
+JsonFields json_fields(const Remedy& remedy) {
+  return {{"command", remedy.command}, {"purpose", remedy.purpose}};
+}
+
+JsonFields json_fields(const LineageStep& step) {
+  return {{"table", step.table}, {"load", step.load}, {"source", step.source}};
+}
+
+JsonFields json_fields(const ReportLine& line) {
+  std::string parts;
+  for (const Kept& part : line.parts)
+    parts += (parts.empty() ? "[" : ",") + json_value(json_or_null(part.share()));
+  return {{"domain", line.domain},
+          {"load", json_text(line.load.text())},
+          {"owner", json_text(line.owner)},
+          {"held", json_or_null(line.kept.share())},
+          {"promised_seconds", to_seconds(line.kept.promised)},
+          {"stale_seconds", to_seconds(line.kept.broken)},
+          {"breaches", line.breaches},
+          {"longest_breach_seconds", to_seconds(line.longest_breach)},
+          {"retries", line.retries},
+          {"held_before", json_or_null(line.before.share())},
+          {"trend", JsonText{parts + "]"}}};
+}
+
+}  // namespace freshet

@@ -1,0 +1,90 @@
+#include "web/report_formats.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace freshet {
+namespace {
+
+// Rounded down, so that only a promise that always held reads 100.
+std::string percent_of(double share) {
+  return fmt::format("{:.2f}%", std::floor(share * 10'000 + 1e-9) / 100);
+}
+
+std::string csv_text(const std::string& text) {
+  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell.find_first_of(",;\"\r\n\t") == std::string::npos ? cell : '"' + cell + '"';
+}
+
+std::string markdown_text(const std::string& text) {
+  std::string cell;
+  for (const char c : text)
+    cell.append(std::string_view{"\\`*_[]<>|&~!#"}.find(c) == std::string_view::npos ? 0 : 1, '\\') += c;
+  return cell;
+}
+
+std::string markdown_table(const ReportRows& rows) {
+  std::string text;
+  for (const std::vector<std::string>& row : rows) {
+    for (const std::string& cell : row) text += "| " + markdown_text(cell) + " ";
+    text += "|\n";
+    if (&row == &rows.front())
+      text += fmt::format("|{}|\n", fmt::join(std::vector<std::string>(row.size(), "---"), "|"));
+  }
+  return text;
+}
+
+}  // namespace
+
+ReportRows report_rows(const std::vector<ReportLine>& lines, bool of_domains) {
+  ReportRows rows{
+      {of_domains ? "DOMAIN" : "LOAD", "HELD", "TREND", "BREACHES", "STALE FOR", "LONGEST", "RETRIES"}};
+  if (!of_domains) rows.front().emplace_back("OWNER");
+  for (const ReportLine& line : lines) {
+    const double share = line.kept.share().value();
+    const auto length = [&line](Duration duration) {
+      return line.breaches > 0 ? format_duration(duration) : "-";
+    };
+    rows.push_back({of_domains ? line.domain : line.load.text(), percent_of(share),
+                    line.before.share() ? fmt::format("{:+.2f}", 100 * (share - *line.before.share())) : "-",
+                    std::to_string(line.breaches), length(line.kept.broken), length(line.longest_breach),
+                    std::to_string(line.retries)});
+    if (!of_domains) rows.back().push_back(line.owner);
+  }
+  return rows;
+}
+
+std::string report_as_csv(const PromiseReport& report) {
+  const auto share = [](const Kept& kept) {
+    return kept.share() ? fmt::format("{:.6f}", *kept.share()) : "";
+  };
+  std::string text =
+      "domain,load,owner,held,promised_seconds,stale_seconds,breaches,longest_breach_seconds,retries,held_"
+      "before\r\n";
+  for (const auto* lines : {&report.domains, &report.loads}) {
+    for (const ReportLine& line : *lines) {
+      text += fmt::format("{},{},{},{},{:.0f},{:.0f},{},{:.0f},{},{}\r\n", csv_text(line.domain),
+                          csv_text(line.load.text()), csv_text(line.owner), share(line.kept),
+                          to_seconds(line.kept.promised), to_seconds(line.kept.broken), line.breaches,
+                          to_seconds(line.longest_breach), line.retries, share(line.before));
+    }
+  }
+  return text;
+}
+
+std::string report_as_markdown(const PromiseReport& report, const Zone& zone) {
+  return fmt::format("### {}\n\n{}\n{}", markdown_text(report_title(report, zone)),
+                     markdown_table(report_rows(report.domains, true)),
+                     markdown_table(report_rows(report.loads, false)));
+}
+
+std::string report_title(const PromiseReport& report, const Zone& zone) {
+  const auto minute = [&zone](Instant instant) {
+    return zone.format(std::chrono::floor<std::chrono::minutes>(instant));
+  };
+  return fmt::format("Promises from {} to {} ({})", minute(report.from), minute(report.to), zone.name());
+}
+
+}  // namespace freshet
