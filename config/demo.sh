@@ -59,5 +59,5 @@ show status
 
 printf '\nThe daemon is running; Ctrl-C stops it. In another terminal, try:\n'
 printf '  export FRESHET_STATE_DIR=%q\n  %s trigger Host_Disks\n' "$FRESHET_STATE_DIR" "$freshet"
-printf '  curl %s/metrics\n\n' "${FRESHET_LISTEN:-127.0.0.1:9477}"
+printf 'Its page is at http://%s\n\n' "${FRESHET_LISTEN:-127.0.0.1:9477}"
 if (($# > 2)); then sleep "$3"; else wait $daemon; fi

@@ -18,24 +18,28 @@ SOURCES = [
     "Tickets",
 ]
 
-# Of each load, a run every `step` as far back as it takes. One in 25 is a retry, and the one before it has failed.
+# Of each load, a run every `step` minutes. One in 25 fails, and the next is a retry; a few of those are breaches.
 HISTORY = """
     alter table freshet.runs disable trigger count_run;
-    insert into freshet.runs (load, origin, slot, attempt, status, started_at, finished_at, exit_code, reason, host, state_dir)
-    select name, 'schedule', slot, 1 + (luck = 1)::int, case when luck = 0 then 'failed' else 'succeeded' end,
-           slot + wait, slot + wait + took, 3 * (luck = 0)::int, case when luck = 0 then 'exit code 3' else '' end, 'etl-1', '/'
-    from freshet.loads, generate_series({runs}, 1, -1) as n,
-    lateral (select date_trunc('hour', now()) - n * interval '{step} minutes' + abs(hashtext(name)) % {step} * interval '1 minute' as slot,
-                    interval '30 milliseconds' as wait, (20 + abs(hashtext(name)) % 200 + abs(hashtext(name || n)) % 60) * interval '1 second' as took,
-                    (abs(hashtext(name)) + {runs} - n) % 25 as luck) as run
+    insert into freshet.runs (load, origin, slot, attempt, status, started_at, finished_at, exit_code, reason,
+                              host, state_dir)
+    select name, 'schedule', slot, 1 + (luck = 1)::int, case luck when 0 then 'failed' else 'succeeded' end,
+           slot, slot + took, 3 * (luck = 0)::int, case luck when 0 then 'exit code 3' else '' end, 'etl-1', '/'
+    from (select name, abs(hashtext(name)) as own from freshet.loads) as loads,
+         generate_series({runs}, 1, -1) as n,
+    lateral (select date_trunc('hour', now()) + (own % {step} - n * {step}) * interval '1 minute' as slot,
+                    (20 + own % 200 + abs(hashtext(name || n)) % 60) * interval '1 second' as took,
+                    (own - n + {runs}) % 25 as luck) as run
     order by slot;
     update freshet.loads
     set (last_run_id, last_success, last_landing, typical_duration) = (
-        select id, now(), now(), finished_at - started_at from freshet.runs where load = name order by id desc limit 1);
-    update freshet.promises set promised_from = now() - interval '90 days' where promised_from < 'infinity';
+        select id, now(), now(), finished_at - started_at
+        from freshet.runs where load = name order by id desc limit 1);
+    update freshet.promises set promised_from = now() - interval '90 days';
     insert into freshet.spells
     select load, true, finished_at, finished_at + (10 + id % 200) * interval '1 minute'
-    from freshet.runs where status = 'failed' and hashtext(id::text) % 20 = 0 and finished_at < now() - interval '4 hours';
+    from freshet.runs
+    where status = 'failed' and hashtext(id::text) % 20 = 0 and finished_at < now() - interval '4 hours';
     analyze"""
 
 

@@ -36,9 +36,7 @@ def measure(site, sql):
     names = build_estate(site, sql, LOADS, RUNS // LOADS + 1)
     monitor = site.start_monitor()
     ((runs, last),) = sql("select count(*), max(id) from freshet.runs")
-    print(
-        f"{LOADS} loads, {runs:,} runs; the first request, and the median of the next {REQUESTS}. The target is 50 ms"
-    )
+    print(f"{LOADS} loads, {runs:,} runs; the first request, and the median of {REQUESTS} more; target 50 ms")
     table = f"staging_orders.{names[1].lower()}"
     for route in [
         *(

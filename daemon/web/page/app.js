@@ -177,7 +177,13 @@ async function copy(button) {
   );
 }
 
-addEventListener("hashchange", move);
+addEventListener("hashchange", ({ oldURL }) => {
+  move();
+  const { run } = currentPlace().parameters;
+  // A run is chosen far below its log.
+  if (run && !oldURL.includes(`run=${run}`))
+    document.querySelector("[data-key=log]")?.scrollIntoView({ block: "nearest" });
+});
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) return;
   reading = { ...reading, of: "", page: "" }; // It may be hours old.

@@ -49,7 +49,7 @@ export const catalogView = {
         ? notice("No table matches.")
         : grid("Tables", shown, (table) => table.table, [
             ["State", "lead", (table) => state(table.freshness ?? "unscheduled")],
-            ["Table", "name", (table) => [tableLink(table.table), tags(table.tags)]],
+            ["Table", "name long", (table) => [tableLink(table.table), tags(table.tags)]],
             ["Age", "number", (table) => age(table.as_of, "unknown")],
             ["Rows", "number", (table) => figure(table.rows)],
             ["Description", "prose", (table) => table.description],

@@ -46,7 +46,7 @@ export function filterBar(items, facets = Object.keys(FACETS)) {
       html(
         "option",
         { value, selected: value === filters[name] },
-        value === "" ? `Any ${name}` : name === "state" ? inWords(value) : value,
+        value === "" ? name[0].toUpperCase() + name.slice(1) : name === "state" ? inWords(value) : value,
       );
     return (
       values.length > 0 && html("select", { name, "aria-label": name, "data-key": name }, ["", ...values].map(option))

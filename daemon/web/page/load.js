@@ -186,6 +186,8 @@ export const loadView = {
   },
   show(page, _isLive, place) {
     const { load } = page;
+    // The log of a failure is the rest of its cause.
+    const isLogFirst = ["failed", "timed_out", "lost"].includes(page.runs.find(hasALog)?.status ?? "");
     return [
       html("h1", {}, breakable(load.load), " ", state(load.freshness), tags(load.tags)),
       load.description && html("p", { class: "aside" }, load.description),
@@ -195,6 +197,7 @@ export const loadView = {
         html("p", {}, reasonOf(load)),
         load.waits_for.map((obstacle) => html("p", {}, html("strong", {}, "Waits for "), obstacle)),
       ),
+      isLogFirst && page.log && logSection(page.log),
       html(
         "div",
         { class: "columns", "data-key": "summary" },
@@ -207,7 +210,7 @@ export const loadView = {
         ),
         section("Commands", commandsOf(load)),
       ),
-      page.log && logSection(page.log),
+      !isLogFirst && page.log && logSection(page.log),
       runsSection(page, !place.parameters.before),
     ];
   },

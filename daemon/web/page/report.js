@@ -13,17 +13,18 @@ import { addressWith } from "./place.js";
 /** Rounded down, so that only a promise that always held reads 100. @param {number} share */
 const percent = (share) => (share === 1 ? "100%" : `${(Math.floor(share * 10_000 + 1e-9) / 100).toFixed(2)}%`);
 
-/** The period in tenths. A red bar is as tall as that tenth was stale. @param {Line} line */
+/** The period in tenths. The more of a tenth was stale, the taller its bar. @param {Line} line */
 function sparkline({ trend }) {
+  const worst = Math.max(...trend.map((share) => 1 - (share ?? 1)));
   const bar = (/** @type {number?} */ share, /** @type {number} */ index) => {
-    const height = share === null || share === 1 ? 2 : 4 + 14 * Math.sqrt(1 - share);
+    const height = share === null || share === 1 ? 2 : 4 + (14 * (1 - share)) / worst;
     const tone = share === null ? "none" : share === 1 ? "good" : "bad";
-    return svg("rect", { class: tone, x: index * 8, width: 6, y: 18 - height, height, rx: 1 });
+    return svg("rect", { class: tone, x: index * 8, width: 6, y: 18 - height, height });
   };
   const label = trend.map((share) => (share === null ? "none" : percent(share))).join(", ");
   return svg(
     "svg",
-    { class: "sparkline", viewBox: "0 0 78 18", role: "img", "aria-label": label },
+    { class: "sparkline", viewBox: "0 0 78 18", preserveAspectRatio: "none", role: "img", "aria-label": label },
     svg("title", {}, label),
     trend.map(bar),
   );
@@ -45,10 +46,10 @@ const linesOf = (name, lines, label) =>
   section(
     `By ${name.toLowerCase()}`,
     grid(name, lines, (line) => line.load ?? line.domain, [
-      [name, "name wide", label],
+      [name, "name", label],
       ["Held", "number", (line) => html("strong", {}, percent(line.held))],
       ["Change", "number", change],
-      ["When stale", "labelled", sparkline],
+      ["When stale", "prose", sparkline],
       ["Breaches", "number", (line) => figure(line.breaches)],
       ["Stale for", "number", (line) => (line.breaches > 0 ? length(line.stale_seconds) : aside("–"))],
       ["Longest", "number", (line) => (line.breaches > 0 ? length(line.longest_breach_seconds) : aside("–"))],

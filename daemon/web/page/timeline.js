@@ -32,7 +32,7 @@ function axis(from) {
   const label = (/** @type {{x: number, label: string}} */ { x, label }) => {
     const hour = Number(label.slice(11, 13));
     const rank = hour % 12 === 0 ? "major" : hour % 6 === 0 ? "medium" : "minor";
-    const isClear = x > SPAN * 0.02 && x < SPAN * 0.98;
+    const isClear = x > SPAN * 0.045 && x < SPAN * 0.955;
     return (
       isClear &&
       svg("text", { x: `${(100 * x) / SPAN}%`, y: 30, class: rank }, hour === 0 ? label.slice(5, 10) : label.slice(11))

@@ -62,7 +62,12 @@ def test_a_week_of_failures_outages_a_pause_and_a_disabling(private_site, clock)
     site.ok("reload")
     at(4, 13)
     site.start_daemon()
-    until(lambda: site.status("Sales_Mart")["freshness"] == "fresh", "both to run")
+    until(
+        lambda: site.status("Sales_Mart")["last_success"]
+        > site.runs("Sales_Orders")[-1]["started_at"]
+        > "2027-01-08",
+        "both to run",
+    )
 
     at(5, 0)
     configure(enabled=False, disable_reason="The shop has closed for good")

@@ -25,6 +25,19 @@ TEST_CASE("a token must be given whole") {
     CHECK(!access.allows("/", header));
 }
 
+TEST_CASE("a browser gives the token as a password") {
+  const Access access{false, "s3cret"};
+  CHECK(access.allows("/", "Basic YTpzM2NyZXQ="));
+  for (const char* header : {"Basic", "Basic YQ", "Basic czNjcmV0", "Basic czNjcmV0Og==", "Basic ===="})
+    CHECK(!access.allows("/", header));
+}
+
+TEST_CASE("a foreign host is refused on loopback only") {
+  CHECK(!Access{true, ""}.knows_host("/", "localhost.example.org:9477"));
+  CHECK(Access{true, ""}.knows_host("/", "127.0.0.2:9477"));
+  CHECK(Access{false, "s3cret"}.knows_host("/", "etl.example.org"));
+}
+
 TEST_CASE("a socket for every address does not count as loopback") {
   // It is never bound to them, and never listens.
   const Descriptor socket{::socket(AF_INET, SOCK_STREAM, 0)};
