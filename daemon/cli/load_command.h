@@ -15,7 +15,9 @@ class LoadCommand : public Command {
 
   Exit run(const HostSettings& host) final {
     ControlSession session{host.address()};
-    return act(session, session.action(load_, reason_));
+    const Action action = session.action(load_, reason_);
+    session.record_promises();
+    return act(session, action);
   }
 
  private:

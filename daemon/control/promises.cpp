@@ -19,7 +19,9 @@ std::map<LoadName, PromiseLedger::Statement> PromiseLedger::statements_for(const
                  state.last_landing};
     // A follower turns stale with its upstream, also when that one's pause runs out.
     for (const LoadName& upstream : load.timetable ? std::vector<LoadName>{} : load.after) {
-      if (const Statement& its = statements.at(upstream); its.in_force_from && its.deadline)
+      const Statement& its = statements.at(upstream);
+      statement.last_landing = std::max(statement.last_landing, its.last_landing);
+      if (its.in_force_from && its.deadline)
         statement.deadline = earliest(statement.deadline, std::max(its.in_force_from, its.deadline));
     }
   }

@@ -8,6 +8,9 @@
 namespace freshet {
 
 // Whoever keeps one tells the database what has changed since it last did. Any number may.
+//
+// A success is dated by its end, but a pause or a new config only by when it is told: so keep it before one,
+// too.
 class PromiseLedger {
  public:
   // The mirror must have a config.
@@ -17,7 +20,7 @@ class PromiseLedger {
   struct Statement {
     std::optional<Instant> in_force_from;  // Nothing for never.
     std::optional<Instant> deadline;
-    std::optional<Instant> last_landing;
+    std::optional<Instant> last_landing;  // Of a follower, also any of its upstreams'.
     bool operator==(const Statement&) const = default;
   };
 

@@ -120,6 +120,7 @@ Database& Master::connected() {
   refresh(database);
   reachable_since_ = mirror_.now();
   last_heartbeat_ = {};
+  has_just_connected_ = true;
   // Before any retry starts: the run that it would repeat may have succeeded.
   if (const auto& config = mirror_.config()) {
     attempt("housekeeping", [&] {
@@ -151,6 +152,9 @@ Instant Master::reconcile(Database& database) {
   refresh(database);
   if (!may_dispatch(database)) return mirror_.now() + rest_after_failure;
 
+  // What ended while no daemon ran goes on the record before any new config does.
+  if (std::exchange(has_just_connected_, false) && mirror_.config())
+    attempt("recording promises", [&] { ledger_.keep(database, mirror_); });
   // Another daemon may have published the first config since the last look.
   if (folder_.look(database, mirror_) || !mirror_.config()) refresh(database);
   if (!mirror_.config()) throw NothingToRun{};

@@ -81,6 +81,7 @@ class Master {
   bool failing_ = false;
   std::map<std::string, std::string> chore_problems_;
   Instant reachable_since_;
+  bool has_just_connected_ = false;
   Mirror mirror_;
 
   std::string held_;

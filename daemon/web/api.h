@@ -10,6 +10,7 @@ namespace freshet {
 // The next day, played once an hour for as long as somebody looks.
 struct Outlook {
   std::shared_ptr<const ActiveConfig> config;
+  std::vector<LoadName> paused;        // For all of it.
   std::unique_ptr<Contract> contract;  // With the durations of history. The forecast points into it.
   Forecast forecast;
 };

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "contract/source_file.h"
 #include "contract/spelling.h"
 #include "planner/comparison.h"
 #include "web/records.h"
@@ -62,7 +63,7 @@ std::string why_blind(const Observation& seen) {
 
 const Load& load_named(const Contract& contract, const std::string& name) {
   try {
-    return contract.at(LoadName{name});
+    return contract.at(LoadName{as_text(name)});
   } catch (const std::invalid_argument& error) {
     throw HttpRefusal{404, error.what()};
   }

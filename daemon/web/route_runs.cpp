@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "contract/source_file.h"
 #include "dispatch/run_log.h"
 #include "os/host.h"
 #include "web/records.h"
@@ -31,10 +32,11 @@ void drop_a_cut_character(std::string& text) {
 ApiReply get_runs(const ApiCall& call) {
   const auto limit = static_cast<int>(call.query.number("limit", 1, Query::largest_page).value_or(50));
   RunFilter filter{.limit = limit + 1};
-  if (const std::string name = call.query.text("load"); !name.empty())
-    filter.load = load_named(call.contract(), name).name;
+  if (const std::string name = call.query.text("load"); !name.empty()) filter.load = LoadName{as_text(name)};
   if (const auto cursor = call.query.number("cursor")) filter.before = RunId{*cursor};
   std::vector<RunWithLandings> runs = list_runs_with_landings(call.database(), filter);
+  // One that has left the config still has its runs.
+  if (filter.load && runs.empty() && !filter.before) load_named(call.contract(), filter.load->text());
   const bool has_more = std::ssize(runs) > limit;
   if (has_more) runs.pop_back();
   return {json_object(
@@ -72,7 +74,8 @@ ApiReply get_log(const ApiCall& call) {
                   ? "this server may not read the log"
                   : "the log has been pruned, or the run never reached its command";
   }
-  return {json_object({{"text", text},
+  return {json_object({{"load", run.load.text()},
+                       {"text", text},
                        {"offset", offset},
                        {"next_offset", offset + std::ssize(text)},
                        {"size", size},

@@ -15,14 +15,20 @@ constexpr Duration pool_step = 5min;
 const Forecast& forecast_for(const ApiCall& call) {
   std::optional<Outlook>& outlook = call.desk.outlook;
   const Instant now = call.now();
-  if (outlook && outlook->config == call.seen.config && outlook->forecast.from <= now &&
-      now < outlook->forecast.from + outlook_lasts)
+  std::vector<LoadName> paused;
+  for (const auto& [name, load] : call.contract().loads) {
+    if (call.seen.states->at(name).paused(now + reach)) paused.push_back(name);
+  }
+  if (outlook && outlook->config == call.seen.config && outlook->paused == paused &&
+      outlook->forecast.from <= now && now < outlook->forecast.from + outlook_lasts)
     return outlook->forecast;
   auto contract = std::make_unique<Contract>(call.contract());
   for (auto& [name, load] : contract->loads)
     load.expected = call.seen.states->at(name).typical_duration.value_or(load.expected);
+  for (const LoadName& name : paused) contract->loads.at(name).disabled.emplace();
   Forecast forecast = make_forecast(*contract, now, now + reach + outlook_lasts);
-  return outlook.emplace(Outlook{call.seen.config, std::move(contract), std::move(forecast)}).forecast;
+  return outlook.emplace(Outlook{call.seen.config, paused, std::move(contract), std::move(forecast)})
+      .forecast;
 }
 
 std::vector<LoadName> all_loads(const Contract& contract) {

@@ -18,11 +18,11 @@ SOURCES = [
     "Tickets",
 ]
 
-# Of each load, a run every `step` minutes. One in 25 fails, and the next is a retry; a few of those are breaches.
+# A run every `step` minutes. One in 25 fails, and the next is a retry; a few of those are breaches.
 HISTORY = """
     alter table freshet.runs disable trigger count_run;
-    insert into freshet.runs (load, origin, slot, attempt, status, started_at, finished_at, exit_code, reason,
-                              host, state_dir)
+    insert into freshet.runs (load, origin, slot, attempt, status, started_at, finished_at,
+                              exit_code, reason, host, state_dir)
     select name, 'schedule', slot, 1 + (luck = 1)::int, case luck when 0 then 'failed' else 'succeeded' end,
            slot, slot + took, 3 * (luck = 0)::int, case luck when 0 then 'exit code 3' else '' end, 'etl-1', '/'
     from (select name, abs(hashtext(name)) as own from freshet.loads) as loads,

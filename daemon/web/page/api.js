@@ -27,7 +27,7 @@
  * @typedef {{id: number, slot: string, attempt: number, status: string, started_at: string?, finished_at: string?,
  *   origin: string, reason: string, entities: Landing[]}} Run
  */
-/** @typedef {{text: string, offset: number, next_offset: number, size: number, running: boolean, absent: string?}} LogPiece */
+/** @typedef {{load: string, text: string, offset: number, next_offset: number, size: number, running: boolean, absent: string?}} LogPiece */
 /** @typedef {{load: string, runs: [number, number, string, number][], forecast: [number, number][]}} Lane */
 /** @typedef {{pool: string?, size: number, running: number[], waiting: number[]}} Pool */
 /**
@@ -66,7 +66,7 @@ export function queryString(parameters) {
 export async function get(route, parameters = {}) {
   // Not from the page's own address as it stands: fetch refuses one that holds a password.
   const address = new URL(`api/v1/${route}${queryString(parameters)}`, location.origin + location.pathname);
-  const reply = await fetch(address, { signal: AbortSignal.timeout(10_000) });
+  const reply = await fetch(address, { signal: AbortSignal.timeout(route === "status" ? 5_000 : 15_000) });
   if (reply.ok) return reply.json();
   const isOurs = reply.headers.get("Content-Type") === "application/json";
   throw new Refusal(

@@ -53,6 +53,7 @@ let problems = [];
 /** `of` is what it was read for; `failure` is why the latest try failed. @type {{of: string, page: string, data: unknown, at: number, failure: string}} */
 let reading = { of: "", page: "", data: null, at: 0, failure: "" };
 let shownProblems = "";
+let isDoubted = false; // The tab was hidden, and what it shows may be hours old.
 let looks = 0;
 let timer = 0;
 
@@ -119,7 +120,11 @@ function draw() {
       "main",
       {},
       html("div", { role: "alert" }, problems.map(banner)),
-      html("div", { id: "view", tabindex: -1, "data-key": pageAt(place) }, content(place)),
+      html(
+        "div",
+        { id: "view", class: isDoubted && "doubted", tabindex: -1, "data-key": pageAt(place) },
+        content(place),
+      ),
     ),
   );
   patch(document.getElementById("page") ?? document.body, wanted);
@@ -139,7 +144,8 @@ async function look() {
   problems = found;
 
   const isOld = performance.now() - reading.at >= (view.seconds - 0.5) * 1000;
-  const isDue = !isBlind() && (wasBlind || isOld || reading.failure !== "" || reading.of !== readingFor(place));
+  const isDue =
+    !isBlind() && (wasBlind || isDoubted || isOld || reading.failure !== "" || reading.of !== readingFor(place));
   if (isDue) {
     const before = reading.page === pageAt(place) ? reading.data : null;
     const outcome = await view.read(place, before).then(
@@ -149,6 +155,7 @@ async function look() {
     if (own !== looks) return;
     reading = { of: readingFor(place), page: pageAt(place), at: performance.now(), ...outcome };
   }
+  isDoubted = false;
   // Drawing a timeline again for nothing would cost more than reading it.
   const news = JSON.stringify(problems);
   if (isDue || news !== shownProblems || isBlind()) draw();
@@ -186,7 +193,7 @@ addEventListener("hashchange", ({ oldURL }) => {
 });
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) return;
-  reading = { ...reading, of: "", page: "" }; // It may be hours old.
+  isDoubted = performance.now() - reading.at > 10_000;
   draw();
   look();
 });

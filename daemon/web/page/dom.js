@@ -40,6 +40,12 @@ export function patch(shown, wanted) {
     const candidate = key === null ? place : keyed.get(key);
     /** @type {Node} */
     const kept = candidate?.nodeName === child.nodeName && keyOf(candidate) === key ? candidate : child;
+    // Moving the focused element would blur it, so what stands in its way moves instead.
+    while (place && place !== kept && kept.contains(document.activeElement)) {
+      const obstacle = place;
+      place = place.nextSibling;
+      shown.appendChild(obstacle);
+    }
     if (kept === place) place = place.nextSibling;
     else shown.insertBefore(kept, place);
     if (!kept.isEqualNode(child)) patchNode(kept, child);

@@ -2,7 +2,7 @@
 
 import { html } from "./dom.js";
 import { FRESHNESS, inWords } from "./parts.js";
-import { addressOf, currentPlace } from "./place.js";
+import { addressWith, currentPlace } from "./place.js";
 
 /** @typedef {{domain: string?, owner: string?, tags: string[], freshness: string?}} Filterable */
 
@@ -64,6 +64,7 @@ export function filterBar(items, facets = Object.keys(FACETS)) {
       "data-key": "q",
     }),
     facets.map(select),
-    Object.values(filters).some(Boolean) && html("a", { href: addressOf(currentPlace().view) }, "Clear"),
+    ["q", ...facets].some((name) => filters[name]) &&
+      html("a", { href: addressWith({ q: "", domain: "", owner: "", tag: "", state: "" }) }, "Clear"),
   );
 }

@@ -1,6 +1,6 @@
 // One load: why it is as it is, what would help, its runs and its log.
 
-import { get } from "./api.js";
+import { Refusal, get } from "./api.js";
 import { dayAndTime, length, now } from "./clock.js";
 import { html, svg } from "./dom.js";
 import { reasonOf } from "./now.js";
@@ -29,13 +29,18 @@ import { addressOf, addressWith } from "./place.js";
 const RUNS_SHOWN = 30;
 const LONGEST_LOG = 200_000;
 
-/** Adds what is new to `before`. @param {number} run @param {Log?} before @returns {Promise<Log>} */
-async function readLog(run, before) {
+/** Adds what is new to `before`. @param {string} load @param {number} run @param {Log?} before @returns {Promise<Log>} */
+async function readLog(load, run, before) {
   const known = before?.run === run ? before : null;
   if (known && !known.running) return known;
-  /** @type {import("./api.js").LogPiece} */
-  const piece = await get(`runs/${run}/log`, { offset: known?.next });
-  if (known && piece.size > piece.next_offset + 4) return readLog(run, null); // It grows faster than anyone reads.
+  /** @type {import("./api.js").LogPiece?} */
+  const piece = await get(`runs/${run}/log`, { offset: known?.next }).catch((error) => {
+    if (error instanceof Refusal && error.status < 500) return null;
+    throw error;
+  });
+  if (piece?.load !== load)
+    return { run, text: "", isCut: false, next: 0, running: false, absent: "this load has no such run, or no longer" };
+  if (known && piece.size > piece.next_offset + 4) return readLog(load, run, null); // It grows faster than anyone reads.
   const text = (known?.text ?? "") + piece.text;
   const isCut = (known ? known.isCut : piece.offset > 0) || text.length > LONGEST_LOG;
   return {
@@ -182,7 +187,12 @@ export const loadView = {
     const { items, next } = await get("runs", { load: subject, limit: RUNS_SHOWN, cursor: parameters.before });
     const run = Number(parameters.run) || items.find(hasALog)?.id;
     const isMissed = items.some((/** @type {Run} */ listed) => listed.id === run && !hasALog(listed));
-    return { load, runs: items, older: next, log: run && !isMissed ? await readLog(run, before?.log ?? null) : null };
+    return {
+      load,
+      runs: items,
+      older: next,
+      log: run && !isMissed ? await readLog(subject, run, before?.log ?? null) : null,
+    };
   },
   show(page, _isLive, place) {
     const { load } = page;

@@ -39,6 +39,7 @@ function verdict(loads) {
   const count = (/** @type {string} */ name) => loads.filter((load) => load.freshness === name).length;
   if (count("stale") > 0) return `${countOf(count("stale"), "load")} ${count("stale") > 1 ? "are" : "is"} stale`;
   if (count("at_risk") > 0) return `Nothing is stale; ${countOf(count("at_risk"), "load")} at risk`;
+  if (count("paused") > 0) return `Nothing is stale; ${countOf(count("paused"), "load")} paused`;
   return loads.length > 0 ? "Every promise holds" : "There are no loads yet";
 }
 

@@ -1,6 +1,6 @@
 // Report: the share of the time that each promise held.
 
-import { getPages, queryString } from "./api.js";
+import { getAll, getPages, queryString } from "./api.js";
 import { dayAndTime, length, now } from "./clock.js";
 import { html, svg } from "./dom.js";
 import { currentFilters, filterBar, filtered } from "./filters.js";
@@ -8,14 +8,13 @@ import { aside, figure, grid, loadLink, notice, section } from "./parts.js";
 import { addressWith } from "./place.js";
 
 /** @typedef {import("./api.js").ReportLine & {tags: string[], freshness: null}} Line */
-/** @typedef {{from: string, to: string, domains: Line[], loads: Line[]}} Report */
+/** @typedef {{from: string, to: string, domains: Line[], loads: Line[], scheduled: Set<string?>}} Report */
 
 /** Rounded down, so that only a promise that always held reads 100. @param {number} share */
 const percent = (share) => (share === 1 ? "100%" : `${(Math.floor(share * 10_000 + 1e-9) / 100).toFixed(2)}%`);
 
-/** The period in tenths. The more of a tenth was stale, the taller its bar. @param {Line} line */
-function sparkline({ trend }) {
-  const worst = Math.max(...trend.map((share) => 1 - (share ?? 1)));
+/** The period in tenths. The more of a tenth was stale, the taller its bar. @param {Line} line @param {number} worst */
+function sparkline({ trend }, worst) {
   const bar = (/** @type {number?} */ share, /** @type {number} */ index) => {
     const height = share === null || share === 1 ? 2 : 4 + (14 * (1 - share)) / worst;
     const tone = share === null ? "none" : share === 1 ? "good" : "bad";
@@ -33,7 +32,7 @@ function sparkline({ trend }) {
 /** @param {Line} line */
 function change({ held, held_before }) {
   const points = held_before === null ? 0 : 100 * (held - held_before);
-  if (Math.abs(points) < 0.005) return aside(held_before === null ? "new" : "same");
+  if (Math.abs(points) < 0.005) return aside(held_before === null ? "–" : "none");
   return html(
     "span",
     { class: points > 0 ? "good" : "bad" },
@@ -42,20 +41,24 @@ function change({ held, held_before }) {
 }
 
 /** @param {string} name @param {Line[]} lines @param {(line: Line) => Element} label */
-const linesOf = (name, lines, label) =>
-  section(
+function linesOf(name, lines, label) {
+  const worst = lines
+    .flatMap((line) => line.trend)
+    .reduce((/** @type {number} */ most, share) => Math.max(most, 1 - (share ?? 1)), 0);
+  return section(
     `By ${name.toLowerCase()}`,
     grid(name, lines, (line) => line.load ?? line.domain, [
       [name, "name", label],
       ["Held", "number", (line) => html("strong", {}, percent(line.held))],
       ["Change", "number", change],
-      ["When stale", "prose", sparkline],
+      ["When stale", "prose", (line) => sparkline(line, worst)],
       ["Breaches", "number", (line) => figure(line.breaches)],
       ["Stale for", "number", (line) => (line.breaches > 0 ? length(line.stale_seconds) : aside("–"))],
       ["Longest", "number", (line) => (line.breaches > 0 ? length(line.longest_breach_seconds) : aside("–"))],
       ["Retries", "number", (line) => figure(line.retries)],
     ]),
   );
+}
 
 /** @param {Record<string, string>} parameters */
 function periodBar({ from = "", to = "" }) {
@@ -73,7 +76,7 @@ function periodBar({ from = "", to = "" }) {
       words,
     );
   const day = (/** @type {string} */ words, /** @type {string} */ name, /** @type {string} */ value) =>
-    html("label", {}, words, html("input", { type: "date", name, value, min: "1970-01-02" }));
+    html("label", {}, words, html("input", { type: "date", name, value, min: "1970-01-02", max: "9999-12-31" }));
   return html(
     "div",
     { class: "controls", "data-key": "period" },
@@ -97,15 +100,16 @@ export const reportView = {
   reads: ["from", "to"],
   controls: (place) => periodBar(place.parameters),
   async read({ parameters: { from, to } }) {
-    const pages = await getPages("report", { from, to });
+    const [pages, current] = await Promise.all([getPages("report", { from, to }), getAll("loads")]);
     const filterable = (/** @type {Line} */ line) => ({ ...line, tags: [], freshness: null });
     return {
       ...pages[0],
+      scheduled: new Set(current.map(({ load }) => load)),
       domains: pages[0].domains.map(filterable),
       loads: pages.flatMap((page) => page.items).map(filterable),
     };
   },
-  show({ from, to, domains, loads }, _isLive, place) {
+  show({ from, to, domains, loads, scheduled }, _isLive, place) {
     const shown = filtered(loads, (line) => [line.load], { ...currentFilters(), tag: "", state: "" });
     const shownDomains = domains.filter(({ domain }) => shown.some((line) => line.domain === domain));
     return [
@@ -121,7 +125,9 @@ export const reportView = {
         ? [notice(loads.length > 0 ? "No load matches." : "Nothing was promised in this period.")]
         : [
             linesOf("Domain", shownDomains, ({ domain }) => html("a", { href: addressWith({ domain }) }, domain)),
-            linesOf("Load", shown, (line) => loadLink(line.load ?? "")),
+            linesOf("Load", shown, (line) =>
+              scheduled.has(line.load) ? loadLink(line.load ?? "") : aside(`${line.load} (removed)`),
+            ),
           ]),
     ];
   },

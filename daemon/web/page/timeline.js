@@ -90,7 +90,7 @@ function laneChart(lane, from, behind) {
     behind,
     svg("path", { class: "bar good", d: bars(having("succeeded"), 8, 8) }),
     svg("path", { class: "bar info", d: bars(having("running"), 5, 14) }),
-    svg("path", { class: "bar forecast", d: bars(lane.forecast, 10.5, 3) }),
+    svg("path", { class: "bar forecast", d: bars(lane.forecast, 10, 4) }),
     troubled.map(mark),
   );
 }
@@ -102,8 +102,9 @@ function poolRow({ pool, size, running, waiting }, { pools, from }, behind) {
   const start = (Date.parse(pools.from) - from) / 1000;
   const area = (/** @type {number[]} */ counts) =>
     `M${start} ${top}${counts.map((count) => `V${top - count}h${pools.step_seconds}`).join("")}V${top}z`;
-  const when = dayAndTime(from + (start + waiting.indexOf(queue) * pools.step_seconds) * 1000).slice(11);
-  const summary = queue > 0 ? `${queue} wait at ${when}` : "no queue";
+  const peak = from + (start + waiting.lastIndexOf(queue) * pools.step_seconds) * 1000;
+  const summary =
+    queue > 0 ? `${queue} ${peak > now() ? "will wait" : "waited"} at ${dayAndTime(peak).slice(5)}` : "no queue";
   return html(
     "div",
     { class: "lane pool", "data-key": pool ?? "" },
@@ -173,7 +174,7 @@ export const timelineView = {
       ),
       legend([
         ["used", "places in use"],
-        ["waiting", "loads that wait, on top"],
+        ["waiting", "loads that are due and not started, on top"],
         ["limit", "the limit"],
       ]),
     ];

@@ -27,7 +27,7 @@ def chromium():
 
 def open_page(browser, **options):
     """Its `errors` gathers what the console would show in red."""
-    page = browser.new_context(viewport=WIDE, **options).new_page()
+    page = browser.new_context(viewport=WIDE, locale="en-US", **options).new_page()
     page.errors = []
     page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
     page.on("pageerror", lambda error: page.errors.append(str(error)))

@@ -48,6 +48,10 @@ def test_every_route_answers_as_described(estate):
     pool = api.get("/pools")["pools"][1]
     assert (pool["pool"], max(pool["running"][:289]), len(pool["running"])) == ("lake", 1, 576)
 
+    estate.ok("pause", "A_Shop", "--reason", "an upgrade")
+    until(lambda: not any(lane["forecast"] for lane in api.all("/timeline")), "a forecast with the pause")
+    assert max(api.get("/pools")["pools"][1]["running"][290:]) == 0
+
     sqlite(estate.config / "shop.db", "alter table t add phone text default 'private value'")
     estate.ok("run", "A_Shop")
     table = api.get("/tables/staging_shop.t")

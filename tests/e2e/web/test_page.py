@@ -85,6 +85,25 @@ def test_filters_are_kept_in_the_address_and_work_by_keyboard(site, page):
     expect(page.locator("tbody a")).to_have_text(["C_off"])
 
 
+def test_the_focus_stays_while_rows_move_and_a_date_is_typed(site, page):
+    site.configure({"A_First": "true", "Z_Last": "true"})
+    daemon = site.start_daemon()
+    visit(page, daemon.url)
+    page.get_by_role("link", name="Z_Last").focus()
+    site.ok("pause", "Z_Last", "--reason", "an upgrade")
+    expect(page.locator("tbody a")).to_have_text(["Z_Last", "A_First"])
+    expect(page.get_by_role("link", name="Z_Last")).to_be_focused()
+
+    visit(page, daemon.url + "/#/report?from=2020-01-01&to=2020-01-06")
+    page.get_by_label("From").press_sequentially("12")
+    expect(page.get_by_text("from must be before to")).to_be_visible()
+    page.keyboard.type("012019")
+    expect(page).to_have_url(re.compile("from=2019-12-01"))
+
+    visit(page, daemon.url + "/#/load/A_First?run=99")
+    expect(page.get_by_text("this load has no such run")).to_be_visible()
+
+
 def test_a_log_is_live_behind_a_path_prefix_and_a_token(site, browser):
     site.configure({"A_B": f"echo first; {WAIT_FOR_GO}; echo second"})
     (site.folder / "token").write_text("t0ken")

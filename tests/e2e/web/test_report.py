@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from harness.site import parse
+from harness.site import WAIT_FOR_GO, parse
 from harness.waiting import until
 
 MONDAY = parse("2027-01-04T00:00:00Z")
@@ -107,3 +107,24 @@ def test_a_week_of_failures_outages_a_pause_and_a_disabling(private_site, clock)
         [18 / 24, 20 / 24], abs=0.001
     )
     assert "Sales_Orders  86." in site.ok("report", *week)
+
+
+def test_a_success_that_no_daemon_saw_leaves_no_breach(private_site, clock):
+    site = private_site
+    site.environment |= clock.environment
+    daily = {"schedule": {"type": "daily", "local_time": "04:00"}, "freshness": {"grace_minutes": 60}}
+    follower = {"schedule": None, "after": ["A_Up"], "freshness": {"grace_minutes": 720}}
+    site.configure(
+        {"A_Up": WAIT_FOR_GO, "A_Down": "true"}, loads={"A_Up": daily, "A_Down": follower}, lease=3600
+    )
+    clock.set("2027-01-04T03:59:00Z")
+    daemon = site.start_daemon()
+    clock.set("2027-01-04T04:00:00Z")
+    site.await_lines("started")
+    daemon.stop()
+    site.release()
+    site.await_runs("succeeded")
+    clock.set("2027-01-04T10:00:00Z")
+    site.ok("pause", "A_Up", "--reason", "an upgrade")
+    report = json.loads(site.ok("report", "--json"))
+    assert {line["load"]: line["held"] for line in report["loads"]} == {"A_Up": 1, "A_Down": 1}
