@@ -108,6 +108,8 @@ class Loader:
 
     def time(self, command):
         """Seconds from start to exit, and the megabytes of its largest process."""
+        while os.waitpid(-1, os.WNOHANG)[0]:  # What a peer has left must not be taken for a supervisor.
+            pass
         os.sync()
         began = time.perf_counter()
         result = subprocess.run(
