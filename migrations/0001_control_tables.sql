@@ -64,6 +64,11 @@ create table freshet.daemons (
     stopped     boolean not null default false
 );
 
+-- Hosts on which no daemon starts anything.
+create table freshet.drains (
+    host text primary key
+);
+
 create table freshet.loads (
     name             text primary key,
     changed          bigint not null,  -- The value of scheduler.changes when the load, its lock or its queue last changed.
@@ -72,6 +77,7 @@ create table freshet.loads (
     counts_from      timestamptz not null default clock_timestamp(),
     handled_through  timestamptz not null default clock_timestamp(),
     owed_since       timestamptz,
+    owed_next        timestamptz,  -- What is still owed if the last run succeeds.
     last_success     timestamptz,
     last_landing     timestamptz,
     last_duration    interval,  -- Of the last success.
@@ -113,6 +119,13 @@ create unique index runs_one_per_scheduled_try on freshet.runs (load, slot, atte
 create index runs_by_load on freshet.runs (load, id);
 create index runs_by_age on freshet.runs (finished_at);
 alter table freshet.loads add foreign key (last_run_id) references freshet.runs;
+
+-- The end of the log of each run that went wrong, for the hosts that do not have the file.
+create table freshet.last_lines (
+    run_id bigint primary key references freshet.runs on delete cascade,
+    at     timestamptz not null default now(),
+    text   text not null
+);
 
 -- How many runs have ended each way. Pruning does not lower these, so they can be Prometheus's counters.
 create table freshet.run_counts (

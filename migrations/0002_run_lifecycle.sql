@@ -49,6 +49,7 @@ begin
     if _now > _not_after
         or not exists (select from freshet.loads where name = _load and changed = _version)
         or exists (select from freshet.locks where load = _load)
+        or (_origin <> 'run' and exists (select from freshet.drains where host = _host))
         or (select count(*) from freshet.locks) >= _most_locks
         or exists (select from unnest(_pools, _pool_sizes) as pool (name, size)
                    where (select count(*) from freshet.locks where pool.name = any (pools)) >= pool.size)
@@ -70,6 +71,7 @@ begin
     update freshet.loads
     set changed = _change,
         last_run_id = _run,
+        owed_next = null,
         handled_through = greatest(handled_through, case when _origin = 'schedule' then _slot end)
     where name = _load;
 
@@ -190,12 +192,12 @@ begin
         set last_success = _as_of,
             last_landing = _now,
             last_duration = run.finished_at - run.started_at,
-            owed_since = case when owed_since > _as_of then owed_since end,
+            owed_since = case when owed_since > _as_of then owed_since else owed_next end,
             typical_duration = coalesce(typical_duration * 0.75 + (run.finished_at - run.started_at) * 0.25,
                                         run.finished_at - run.started_at)
         where name = run.load;
         update freshet.loads
-        set changed = _change, owed_since = coalesce(owed_since, _now)
+        set changed = _change, owed_since = coalesce(owed_since, _now), owed_next = coalesce(owed_next, _now)
         where follows @> array[run.load];
     end if;
     return 'recorded';

@@ -34,6 +34,8 @@ Finding check_clock(const Mirror& mirror) {
 Finding check_daemon(const Overview& overview) {
   const std::string why = why_not_dispatching(overview);
   if (why.empty()) return {"daemon", ok, "one is starting loads"};
+  if (overview.is_drained_everywhere)
+    return {"daemon", warning, why, "end the drain once the maintenance is over"};
   // A host is worth checking before its daemon is started.
   return {
       "daemon", overview.held.empty() ? warning : failed, why,

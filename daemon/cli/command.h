@@ -103,6 +103,7 @@ CommandPtr cancel_command();
 CommandPtr pause_command();
 CommandPtr resume_command();
 CommandPtr unlock_command();
+CommandPtr drain_command();
 CommandPtr status_command();
 CommandPtr runs_command();
 CommandPtr report_command();

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <limits>
 
@@ -46,6 +47,13 @@ class Logs final : public Command {
     while (follow_ && is_running() && (log.print_new_output() || run.host == host_name()))
       wait_readable({}, 200ms);
     if (log.print_new_output()) return Exit::ok;
+    if (const auto lines =
+            run.host == host_name() ? std::nullopt : read_last_lines(session.database(), run.id)) {
+      spdlog::info("these are the last lines of run {}; its whole log is on {}, at {}", to_string(run.id),
+                   run.host, path.string());
+      fmt::print("{}", *lines);
+      return Exit::ok;
+    }
     throw std::runtime_error{
         run.host == host_name()
             ? fmt::format("there is no log at {}: it was pruned, or the run has not reached its command ({})",

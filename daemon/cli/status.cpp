@@ -73,6 +73,7 @@ class Status final : public Command {
     }
     if (std::fflush(stdout) != 0) throw_errno("cannot write the output");
     if (!not_dispatching.empty()) spdlog::warn("{}", not_dispatching);
+    for (const std::string& drained : mirror.overview().drained) spdlog::warn("{} is drained", drained);
     if (const std::string& problems = mirror.overview().config_problems; !problems.empty()) {
       spdlog::warn("the last reload refused these, so what was last good is in force:\n{}",
                    problems.substr(0, problems.size() - 1));

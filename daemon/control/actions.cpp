@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "contract/spelling.h"
 #include "control/transaction.h"
 
 namespace freshet {
@@ -129,6 +130,24 @@ bool reset_vault(Database& database, const Action& action) {
     throw std::runtime_error{action.load.text() + " is running; wait for it, or cancel it"};
   if (!action.detail.empty()) throw std::invalid_argument{"a vault is reset as a whole; name no table"};
   audit_and_commit(database, change, "lake reset", action);
+  return true;
+}
+
+void drain_host(Database& database, const Action& action) {
+  Change change{database};
+  if (action.detail != host_name() &&
+      database.query("select from freshet.daemons where host = $1", action.detail).empty())
+    throw std::invalid_argument{"no daemon has run on " + quote(action.detail) +
+                                "; write the name as `hostname` does there"};
+  database.query("insert into freshet.drains values ($1) on conflict do nothing", action.detail);
+  audit_and_commit(database, change, "drain", action);
+}
+
+bool end_drain(Database& database, const Action& action) {
+  Change change{database};
+  if (database.query("delete from freshet.drains where host = $1 returning host", action.detail).empty())
+    return false;
+  audit_and_commit(database, change, "drain --end", action);
   return true;
 }
 

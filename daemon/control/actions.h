@@ -42,6 +42,10 @@ std::size_t reset_load(Database& database, const Action& action);
 // Lets its next run leave out what it would refuse. False if the load is no vault.
 bool reset_vault(Database& database, const Action& action);
 
+// `action.detail` is the host. Throws if no daemon has run there. Ending returns whether it was drained.
+void drain_host(Database& database, const Action& action);
+bool end_drain(Database& database, const Action& action);
+
 void record_manual_run(Database& database, const Action& action);
 
 }  // namespace freshet

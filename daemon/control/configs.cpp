@@ -49,6 +49,7 @@ void store_handovers(Database& database, const Change& change, const std::vector
   SqlArray counts_from;
   SqlArray handled_through;
   SqlArray owed_since;
+  SqlArray owed_next;
   std::vector<MissedSlot> missed;
   for (const Handover& handover : handovers) {
     names.add(handover.load);
@@ -57,6 +58,7 @@ void store_handovers(Database& database, const Change& change, const std::vector
     counts_from.add(handover.counts_from);
     handled_through.add(handover.handled_through);
     owed_since.add(handover.owed_since);
+    owed_next.add(handover.owed_next);
     for (const Instant slot : handover.missed) {
       missed.push_back({handover.load, slot,
                         handover.enabled ? "the schedule changed before it could start"
@@ -64,15 +66,16 @@ void store_handovers(Database& database, const Change& change, const std::vector
     }
   }
   database.query(R"(
-      insert into freshet.loads (changed, name, enabled, follows, counts_from, handled_through, owed_since)
-      select $1, name, enabled, follows::text[], counts_from, handled_through, owed_since
-      from unnest($2::text[], $3::boolean[], $4::text[], $5::timestamptz[], $6::timestamptz[], $7::timestamptz[])
-           as handover (name, enabled, follows, counts_from, handled_through, owed_since)
+      insert into freshet.loads (changed, name, enabled, follows, counts_from, handled_through, owed_since, owed_next)
+      select $1, name, enabled, follows::text[], counts_from, handled_through, owed_since, owed_next
+      from unnest($2::text[], $3::boolean[], $4::text[], $5::timestamptz[], $6::timestamptz[], $7::timestamptz[], $8::timestamptz[])
+           as handover (name, enabled, follows, counts_from, handled_through, owed_since, owed_next)
       on conflict (name) do update
       set changed = excluded.changed, enabled = excluded.enabled, follows = excluded.follows,
           counts_from = excluded.counts_from, handled_through = excluded.handled_through,
-          owed_since = excluded.owed_since)",
-                 change.number(), names, enabled, follows, counts_from, handled_through, owed_since);
+          owed_since = excluded.owed_since, owed_next = excluded.owed_next)",
+                 change.number(), names, enabled, follows, counts_from, handled_through, owed_since,
+                 owed_next);
   database.query("delete from freshet.queue using freshet.loads where name = load and not enabled");
   record_missed(database, change, missed);
 }

@@ -8,7 +8,8 @@ Instant record_heartbeat(Database& database, const Heartbeat& heartbeat, Duratio
       insert into freshet.daemons (id, host, config_path, held, last_tick, awake_since)
       select $1, $2, $3, $4, now(),
              coalesce((select min(awake_since) from freshet.daemons
-                       where held = '' and last_tick between now() - $5::interval and now() + $5::interval), now())
+                       where held = '' and host not in (select host from freshet.drains)
+                         and last_tick between now() - $5::interval and now() + $5::interval), now())
       on conflict (id) do update
       set held = excluded.held, last_tick = excluded.last_tick, awake_since = excluded.awake_since
       returning extract(epoch from awake_since) as awake_since, set_config('synchronous_commit', 'off', true))",

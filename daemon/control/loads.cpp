@@ -13,6 +13,7 @@ LoadState to_state(const Row& row) {
                   .counts_from = row.get<Instant>("counts_from"),
                   .handled_through = row.get<Instant>("handled_through"),
                   .owed_since = row.maybe<Instant>("owed_since"),
+                  .owed_next = row.maybe<Instant>("owed_next"),
                   .last_success = row.maybe<Instant>("last_success"),
                   .last_landing = row.maybe<Instant>("last_landing"),
                   .last_duration = row.maybe<Duration>("last_duration"),
@@ -40,7 +41,8 @@ ChangedLoads read_loads_changed_after(Database& database, std::int64_t change) {
   const Rows rows = database.query(R"(
       select loads.name as load, changed, gave_up, paused_by, pause_reason, extract(epoch from paused_at) as paused_at,
              extract(epoch from counts_from) as counts_from, extract(epoch from handled_through) as handled_through,
-             extract(epoch from owed_since) as owed_since, extract(epoch from paused_until) as paused_until,
+             extract(epoch from owed_since) as owed_since, extract(epoch from owed_next) as owed_next,
+             extract(epoch from paused_until) as paused_until,
              extract(epoch from last_success) as last_success, extract(epoch from last_landing) as last_landing,
              extract(epoch from last_duration) as last_duration, extract(epoch from typical_duration) as typical_duration,
              (select string_agg(counts.status || ' ' || counts.runs, ' ')

@@ -36,6 +36,7 @@ Reading read_overview(Database& database) {
              extract(epoch from clock_timestamp()) as now,
              (select max(version) from freshet.migrations) as schema,
              (select count(*) from freshet.locks) as locks,
+             array(select host from freshet.drains order by 1) as drained,
              daemons.*, sync.*, lake.*
       from freshet.scheduler
       left join (select id as lake_id, data_path, freshet.catalog_is_guarded() as guarded from freshet.lake) as lake on true
@@ -44,10 +45,12 @@ Reading read_overview(Database& database) {
                              then 'it has not tried for over 10 minutes' else problem end as sync_problem
                  from freshet.syncs order by problem = '', syncs.in_step_at limit 1) as sync on true,
            (select extract(epoch from max(last_tick)) as last_tick,
-                   extract(epoch from max(awake_since) filter (where alive and held = '')) as awake_since,
+                   extract(epoch from max(awake_since) filter (where alive and held = '' and not drained)) as awake_since,
+                   coalesce(bool_and(drained) filter (where alive), false) as is_drained_everywhere,
                    max(held) filter (where alive) as held,
                    extract(epoch from case when max(awake_since) > min(started_at) then max(awake_since) end) as recovered_at
-            from (select *, not stopped and last_tick > now() - $1::interval as alive
+            from (select *, not stopped and last_tick > now() - $1::interval as alive,
+                         host in (select host from freshet.drains) as drained
                   from freshet.daemons) as all_daemons) as daemons)",
                                    daemon_presumed_dead_after);
   const Instant received = host_now();
@@ -66,6 +69,8 @@ Reading read_overview(Database& database) {
                        .last_tick = row.maybe<Instant>("last_tick"),
                        .awake_since = row.maybe<Instant>("awake_since"),
                        .recovered_at = row.maybe<Instant>("recovered_at"),
+                       .drained = row.get<std::vector<std::string>>("drained"),
+                       .is_drained_everywhere = row.get<bool>("is_drained_everywhere"),
                        .held = row.maybe<std::string>("held").value_or("")},
           .database_time = now,
           .read_at = BootClock::now(),

@@ -38,6 +38,8 @@ struct Overview {
   std::optional<Instant> last_tick;     // Of any daemon.
   std::optional<Instant> awake_since;   // Nothing if no daemon is dispatching.
   std::optional<Instant> recovered_at;  // When the last break in dispatching ended. A first start is none.
+  std::vector<std::string> drained;     // Hosts.
+  bool is_drained_everywhere = false;   // Daemons are alive, and all are on those.
   std::string held;                     // Why a live daemon starts nothing, if one says so.
 };
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "control/locks.h"
 #include "control/transaction.h"
 #include "planner/landing_record.h"
 #include "planner/run.h"
@@ -45,6 +46,11 @@ std::vector<RunSpan> list_run_spans(Database& database, const std::vector<LoadNa
 
 // The state folder, on the run's own host, that holds its log.
 fs::path state_dir_of(Database& database, RunId run);
+
+// Of a run that went wrong. Reading gives nothing for one that has none, or whose log has been pruned.
+void store_last_lines(Database& database, RunKey run, const std::string& text);
+std::optional<std::string> read_last_lines(Database& database, RunId run);
+void prune_last_lines(Database& database, Duration kept);
 
 struct MissedSlot {
   LoadName load;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "dispatch/last_lines.h"
 #include "dispatch/supervisor.h"
 #include "dispatch/ticket.h"
 #include "os/log_subject.h"
@@ -37,6 +38,7 @@ LockCheck settle(Database& database, const Lock& lock, const Ticket& ticket, con
   if (const auto kept = ticket.outcome()) {
     static_cast<void>(deliver(database, lock.run, *kept));
   } else {
+    share_last_lines(database, lock.run);
     expire_lock(database, lock.run.id, Evidence::seen_dead, reason);
   }
   ticket.remove();

@@ -8,6 +8,8 @@
 #include <array>
 #include <sstream>
 
+#include "dispatch/last_lines.h"
+
 namespace freshet {
 namespace {
 
@@ -107,6 +109,7 @@ std::optional<KeptOutcome> Ticket::outcome() const {
 }
 
 Recorded deliver(Database& database, RunKey run, const KeptOutcome& kept) {
+  if (kept.outcome.status != RunStatus::succeeded) share_last_lines(database, run);
   return finish_run(database, run, kept.outcome, std::max(host_now() - kept.ended, Duration{0}));
 }
 

@@ -22,6 +22,7 @@ void Housekeeping::run(Database& database, const Contract& contract) {
   if (prune_runs(database, runs_kept)) return;  // The next tick takes the next batch.
   prune_configs(database, runs_kept);
   prune_daemons(database);
+  prune_last_lines(database, logs_kept);
   prune_logs(state_dir_, logs_kept);
   last_pruning_ = now;
 }

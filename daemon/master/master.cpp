@@ -88,11 +88,14 @@ Rest Master::tick(bool reload_requested) {
 std::string Master::status() const {
   if (!problem_.empty()) return "nothing starts: " + problem_;
   if (!held_.empty()) return "nothing starts: " + held_;
+  if (is_drained()) return "nothing starts: this host is drained";
   const Overview& overview = mirror_.overview();
   return fmt::format("config {:.12}, {}, {} running{}", mirror_.config()->hash,
                      count_of(mirror_.config()->contract.loads.size(), "load"), overview.locks,
                      overview.config_problems.empty() ? "" : "; the last reload was refused");
 }
+
+bool Master::is_drained() const { return std::ranges::count(mirror_.overview().drained, host_name()) > 0; }
 
 void Master::shut_down() {
   try {
@@ -162,6 +165,7 @@ Instant Master::reconcile(Database& database) {
   const Instant recover_at = recover(database);
 
   const std::shared_ptr<const ActiveConfig> config = mirror_.config();
+  if (is_drained()) plan_again_at_ = Instant::max();  // The drain's end is a change, which wakes the planner.
   if (mirror_.now() >= plan_again_at_) dispatch(database, *config);
   attempt("recording promises", [&] { ledger_.keep(database, mirror_); });
   attempt("housekeeping", [&] { housekeeping_.run(database, config->contract); });

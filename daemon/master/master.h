@@ -64,6 +64,7 @@ class Master {
   void attempt(const std::string& chore, const std::function<void()>& work);
 
   [[nodiscard]] Duration heartbeat_interval() const;
+  [[nodiscard]] bool is_drained() const;
   [[nodiscard]] std::string status() const;
 
   MasterSettings settings_;

@@ -84,6 +84,8 @@ void add_master(Exposition& out, const Overview& overview) {
       .add(timestamp(overview.recovered_at));
   out.family("freshet_dispatch_held", "1 while a daemon starts nothing because it does not trust the clock.")
       .add(flag(!overview.held.empty()));
+  out.family("freshet_hosts_drained", "How many hosts `freshet drain` keeps from starting loads.")
+      .add(static_cast<double>(overview.drained.size()));
   out.family("freshet_dispatch_lag_seconds", "How long after it was due the latest run started.")
       .add(to_seconds(overview.dispatch_lag));
   out.family("freshet_zombie_locks_total",

@@ -7,6 +7,7 @@
 #include "control/landings.h"
 #include "control/schema.h"
 #include "os/log_subject.h"
+#include "os/memory.h"
 
 namespace freshet {
 namespace {
@@ -53,9 +54,13 @@ std::shared_ptr<const Observation> Monitor::latest() const {
 bool Monitor::making_progress() const { return BootClock::now() - latest()->made_at_uptime < 1min; }
 
 void Monitor::watch() {
+  bool was_busy = false;
   for (bool stopping = false; !stopping;) {
     hurry_.clear();
     const auto observation = std::make_shared<const Observation>(observe(*latest()));
+    // A burst of changes leaves old copies of the states behind.
+    const bool is_busy = observation->overview.changes != latest()->overview.changes;
+    if (std::exchange(was_busy, is_busy) && !is_busy) release_free_memory();
     if (post_ == Post::alone) log_trouble(*latest(), *observation);
     {
       const std::scoped_lock lock{mutex_};

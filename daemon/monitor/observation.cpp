@@ -9,6 +9,8 @@ std::string trouble_in(const Observation& observation) {
 
 std::string why_not_dispatching(const Overview& overview) {
   if (overview.awake_since) return "";
+  if (overview.is_drained_everywhere)
+    return "every host with a daemon is drained; `freshet drain --end` puts one back";
   return overview.held.empty() ? "no daemon is running" : "the daemon starts nothing, as " + overview.held;
 }
 

@@ -33,6 +33,12 @@ Handover hand_over_load(const LoadName& name, const Load* before, const Load* af
 
   const auto owed = before != nullptr ? oldest_owed(*before, states) : state.owed_since;
   if (owed && *owed <= now) handover.owed_since = owed;
+  handover.owed_next = state.owed_next;
+  if (before != nullptr && before->timetable && state.running()) {
+    const auto slot = before->timetable->next_after(
+        std::max(state.counts_from, state.last_run.value().started_at.value_or(now)));
+    if (slot && *slot <= now) handover.owed_next = earliest(handover.owed_next, slot);
+  }
 
   // Where both schedules agree on what is waiting, it goes on waiting: adding next year's holidays must not
   // cost tonight's slot.

@@ -19,6 +19,7 @@ struct Handover {
   Instant counts_from;
   Instant handled_through;
   std::optional<Instant> owed_since;
+  std::optional<Instant> owed_next;
   std::vector<Instant> missed;  // Due under the old schedule, not started, and no slots of the new one.
 };
 

@@ -26,6 +26,7 @@ void Simulation::deploy(Contract contract) {
     state.counts_from = handover.counts_from;
     state.handled_through = handover.handled_through;
     state.owed_since = handover.owed_since;
+    state.owed_next = handover.owed_next;
     if (handover.enabled) continue;
     state.queue.clear();
     state.backfill = {};
@@ -92,6 +93,7 @@ void Simulation::start(const Load& load, const Start& start) {
       state.last_run.emplace(Run{RunId{next_id_++}, load.name, start.origin, start.slot.value_or(moment_.now),
                                  start.attempt, RunStatus::running, moment_.now});
   state.held_pools = load.pools;
+  state.owed_next.reset();
   if (start.origin == Origin::schedule) state.handled_through = std::max(state.handled_through, run.slot);
   if (start.from_queue) dequeue(state, *start.from_queue);
   // No run takes no time, and a follower tells landings apart by theirs.
@@ -141,10 +143,11 @@ void Simulation::record_landing(const LoadName& load, LoadState& state) {
   state.gave_up = false;
   state.last_success = state.last_run.value().started_at;
   state.last_landing = moment_.now;
-  if (state.owed_since <= state.last_success) state.owed_since.reset();
+  if (state.owed_since <= state.last_success) state.owed_since = state.owed_next;
   for (auto [link, end] = followers_.equal_range(load); link != end; ++link) {
     LoadState& follower = change(link->second);
     follower.owed_since = follower.owed_since.value_or(moment_.now);
+    follower.owed_next = follower.owed_next.value_or(moment_.now);
   }
 }
 

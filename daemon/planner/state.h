@@ -49,6 +49,8 @@ struct LoadState {
   // What is owed though the timetable no longer shows it: a slot of an earlier schedule, or an upstream's
   // landing that later ones have hidden.
   std::optional<Instant> owed_since;
+  // The first such since the last run started. It is what remains owed if that run succeeds.
+  std::optional<Instant> owed_next;
 
   std::optional<Instant> last_success;  // When it started, which is how old the data is.
   std::optional<Instant> last_landing;  // When it finished.

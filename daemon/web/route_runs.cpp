@@ -69,6 +69,8 @@ ApiReply get_log(const ApiCall& call) {
     if (is_running || offset + std::ssize(text) < size) drop_a_cut_character(text);
   } else if (run.host != host_name()) {
     absence = fmt::format("the log is on {}, at {}", run.host, path.string());
+    text = read_last_lines(call.database(), id).value_or("");
+    offset = 0;
   } else if (!is_running) {
     absence = error == std::errc::permission_denied
                   ? "this server may not read the log"

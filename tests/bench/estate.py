@@ -24,7 +24,8 @@ HISTORY = """
     insert into freshet.runs (load, origin, slot, attempt, status, started_at, finished_at,
                               exit_code, reason, host, state_dir)
     select name, 'schedule', slot, 1 + (luck = 1)::int, case luck when 0 then 'failed' else 'succeeded' end,
-           slot, slot + took, 3 * (luck = 0)::int, case luck when 0 then 'exit code 3' else '' end, 'etl-1', '/'
+           slot, slot + took, 3 * (luck = 0)::int, case luck when 0 then 'exit code 3' else '' end,
+           'etl-1', '/'
     from (select name, abs(hashtext(name)) as own from freshet.loads) as loads,
          generate_series({runs}, 1, -1) as n,
     lateral (select date_trunc('hour', now()) + (own % {step} - n * {step}) * interval '1 minute' as slot,

@@ -158,3 +158,18 @@ def test_the_demo_lands_real_files_and_shows_a_retry(private_site):
     assert re.search(r"2 +Luis +García", output)
     assert re.search(r"Luis +Garsia .*\nLuis +García .* NULL", output)
     assert len((private_site.state / "landing/largest.csv").read_text().splitlines()) == 10
+
+
+def test_a_follower_owes_the_first_landing_that_its_run_came_too_early_for(site):
+    follower = {"schedule": None, "after": ["A_Up"], "freshness": {"grace_minutes": 60}}
+    site.configure({"A_Up": "true", "A_Down": WAIT_FOR_GO}, loads={"A_Down": follower})
+    daemon = site.start_daemon()
+    site.ok("run", "A_Up")
+    site.await_lines("started")
+    daemon.stop()
+    for _ in range(2):
+        site.ok("run", "A_Up")
+    site.release()
+    site.await_runs("succeeded", load="A_Down")
+    second = site.runs("A_Up")[1]
+    assert parse(site.status("A_Down")["deadline"]) == parse(second["finished_at"]) + timedelta(hours=1)

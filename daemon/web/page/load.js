@@ -129,7 +129,13 @@ const logSection = ({ run, text, isCut, running, absent }) =>
   html(
     "section",
     { "data-key": "log" },
-    html("h2", {}, `Log of run ${run} `, running && state("running"), isCut && aside(" only its end is shown")),
+    html(
+      "h2",
+      {},
+      `Log of run ${run} `,
+      running && state("running"),
+      (isCut || (absent && text)) && aside(` only its end is shown${absent ? `; ${absent}` : ""}`),
+    ),
     text === ""
       ? notice(absent ? `There is none here: ${absent}.` : "It has written nothing.")
       : // Terminals' colours would be noise here. The box is laid out from its end, and so follows the log.

@@ -72,5 +72,18 @@ TEST_CASE("a deploy during a long run does not forgive the slot that came meanwh
   CHECK(s.status().deadline == s.at("06:00"));
 }
 
+TEST_CASE("a slot that an edit takes away is still owed after a run that began before it") {
+  const auto at = [](const std::string& times) {
+    return with_load(
+        {"schedule: {type: daily, local_time: " + times + "}", "freshness: {grace_minutes: 30}"});
+  };
+  Scenario s{at("[04:00, 05:00]"), "2027-01-05 00:00"};
+  s.takes("Sales_Orders", 2h);
+  s.run_until("05:10");
+  s.deploy(at("23:00"));
+  s.run_until("06:10");
+  CHECK(s.status().deadline == s.at("05:30"));
+}
+
 }  // namespace
 }  // namespace freshet

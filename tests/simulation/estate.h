@@ -1,0 +1,34 @@
+// A scheduler file drawn at random, and edited at random.
+#pragma once
+
+#include "contract/contract.h"
+#include "support/random_config.h"
+
+namespace freshet {
+
+class Estate {
+ public:
+  Estate(Dice& dice, int loads);
+
+  // Draws one load's entry anew, or disables or enables it.
+  void edit();
+  // Enables every load.
+  void mend();
+
+  [[nodiscard]] Contract contract() const;
+  [[nodiscard]] LoadName any_load() const;
+
+ private:
+  struct Entry {
+    std::string keys;
+    bool enabled = true;
+  };
+
+  [[nodiscard]] std::string draw_keys(int number) const;
+
+  Dice& dice_;
+  std::string settings_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace freshet
