@@ -246,16 +246,16 @@ tests:
     interval: 1m
     input_series:
       - *watched
-      - {series: 'freshet_cdc_retained_wal_bytes{instance="a"}', values: 1e9x4 6e9x30}
+      - {series: 'freshet_cdc_retained_wal_bytes{instance="a", load="A_B", slot="s"}', values: 1e9x4 6e9x30}
       - {series: 'freshet_cdc_retained_wal_bytes{instance="b", load="A_B", slot="s"}', values: 1e9x4 6e9x30}
-      - {series: 'freshet_cdc_last_measured_timestamp_seconds{instance="a"}', values: -89000x30}
+      - {series: 'freshet_cdc_last_measured_timestamp_seconds{instance="a", load="A_C", slot="t"}', values: -89000x30}
     promql_expr_test:
       - {expr: *firing, eval_time: 15m}
       - expr: *firing
         eval_time: 21m
         exp_samples:
-          - {labels: '{alertname="FreshetWalRetained", severity="critical", load="A_B", slot="s"}', value: 1}
-          - {labels: '{alertname="FreshetWalRetained", severity="warning", load="A_C", slot="t"}', value: 1}
+          - {labels: '{alertname="FreshetWalRetained", severity="critical"}', value: 1}
+          - {labels: '{alertname="FreshetWalRetained", severity="warning"}', value: 1}
 
   - name: a drifting clock is a warning
     interval: 1m

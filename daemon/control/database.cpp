@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <atomic>
+#include <csignal>
 #include <pqxx/pqxx>
 #include <sstream>
 #include <thread>
@@ -52,6 +53,10 @@ class Watchdog {
  public:
   explicit Watchdog(const Descriptor& socket)
       : thread_{[this, &socket] {
+          // A signal that the program blocks only later, to queue it, must not come here and kill it.
+          sigset_t all;
+          ::sigfillset(&all);
+          ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
           wait_readable({timer_.fd(), stop_.fd()});
           if (!timer_.expired()) return;
           fired_ = true;

@@ -37,14 +37,10 @@ Connections::Connections(Descriptor listener, Answer answer, Errands& errands)
 
 void Connections::serve(const Wakeup& stop) {
   for (;;) {
-    errands_.done().clear();
+    collect_replies();
     std::vector<pollfd> watched{
         {stop.fd(), POLLIN}, {listener_.get(), POLLIN}, {errands_.done().fd(), POLLIN}};
-    for (Client& client : clients_) {
-      if (client.errand && client.errand->is_done) {
-        client.bytes = std::move(std::exchange(client.errand, nullptr)->bytes);
-        client.stage = Client::Stage::being_answered;
-      }
+    for (const Client& client : clients_) {
       const bool writing = client.stage == Client::Stage::being_answered;
       // One that has asked may well have closed its half.
       watched.push_back(
@@ -59,6 +55,15 @@ void Connections::serve(const Wakeup& stop) {
       client = keep ? std::next(client) : clients_.erase(client);
     }
     if (watched[1].revents != 0) admit();
+  }
+}
+
+void Connections::collect_replies() {
+  errands_.done().clear();
+  for (Client& client : clients_) {
+    if (!client.errand || !client.errand->is_done) continue;
+    client.bytes = std::move(std::exchange(client.errand, nullptr)->bytes);
+    client.stage = Client::Stage::being_answered;
   }
 }
 

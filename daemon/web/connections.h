@@ -37,6 +37,7 @@ class Connections {
   };
 
   void admit();
+  void collect_replies();
 
   // Each is false once there is no more to do for the client.
   bool advance(Client& client);

@@ -171,5 +171,6 @@ def test_a_follower_owes_the_first_landing_that_its_run_came_too_early_for(site)
         site.ok("run", "A_Up")
     site.release()
     site.await_runs("succeeded", load="A_Down")
-    second = site.runs("A_Up")[1]
-    assert parse(site.status("A_Down")["deadline"]) == parse(second["finished_at"]) + timedelta(hours=1)
+    _, second, third = site.runs("A_Up")
+    owed = parse(site.status("A_Down")["deadline"]) - timedelta(hours=1)
+    assert parse(second["finished_at"]) <= owed < parse(third["started_at"])

@@ -27,7 +27,7 @@ class Auditor final : public World {
   void check_recovery(Instant instant);
 
   Duration start(const Load& load, const Run& run) override;
-  Outcome finish(const LoadName& load) override;
+  Outcome finish(const LoadName& name) override;
   void miss(const LoadName& load, Instant slot) override;
 
  private:
@@ -48,7 +48,7 @@ class Auditor final : public World {
 
   [[nodiscard]] Instant now() const { return simulation_.moment().now; }
   // With every slot up to now in it.
-  Book& book_of(const LoadName& load);
+  Book& book_of(const LoadName& name);
   void take_places(const Load& load);
   void require(bool holds, const LoadName& load, const char* what) const;
 
