@@ -84,7 +84,10 @@ class Machine:
         return output.strip()
 
     def write(self, path, content):
-        self.run(f"cat > {path}", content if isinstance(content, bytes) else content.encode())
+        data = content if isinstance(content, bytes) else content.encode()
+        piece = 4_000_000  # The agent refuses a message as large as the package.
+        for start in range(0, max(len(data), 1), piece):
+            self.run(f"cat {'>>' if start else '>'} {path}", data[start : start + piece])
 
     def await_output(self, script, text, seconds=120):
         until(lambda: text in self.call(script)[1], lambda: f"{text!r} in {self.call(script)}", seconds)
