@@ -20,7 +20,7 @@ install(FILES ${units} DESTINATION lib/systemd/system)
 install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME freshet.conf)
 install(FILES tmpfiles.conf DESTINATION lib/tmpfiles.d RENAME freshet.conf)
 
-install(DIRECTORY etc starter ../config/prometheus ../config/grafana ../config/fabric ../config/kubernetes
+install(DIRECTORY etc starter ../config/prometheus ../config/grafana ../config/fabric ../config/marts ../config/kubernetes
         DESTINATION share/freshet PATTERN rules_test.yml EXCLUDE)
 install(DIRECTORY ../docs DESTINATION share/doc/freshet)
 install(FILES ../README.md ../LICENSE DESTINATION share/doc/freshet)

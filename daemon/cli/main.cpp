@@ -7,7 +7,7 @@
 
 #include "cli/command.h"
 #include "cli/output/log_format.h"
-#include "supervisor/local_run.h"
+#include "supervisor/host_run.h"
 #include "supervisor/start_supervisors.h"
 
 namespace {
@@ -31,7 +31,7 @@ ExitCode run(const std::vector<std::string>& arguments) {
   freshet::cli::set_log_format(freshet::cli::LogFormat::terminal);
   // Checked before the command line is parsed, because the time here delays the start of every run.
   if (!arguments.empty() && arguments.front() == freshet::supervise_command) {
-    freshet::supervise([](const freshet::RunContext& context) { return freshet::LocalRun{context}.run(); });
+    freshet::supervise(freshet::run_on_this_host);
     std::_Exit(0);  // The libraries' destructors take a tenth of a short run's time.
   }
   const ExitCode exit = freshet::cli::run_command_line(arguments);

@@ -7,6 +7,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "config/dbt_project.h"
 #include "config/yaml/limits.h"
 #include "os/git.h"
 #include "text/messages.h"
@@ -237,6 +238,26 @@ std::map<std::string, std::string> read_files_beside_config(const std::string& n
   if (std::error_code too_long; fs::exists(name, too_long))
     return read_files_in_folder(config_folder(name), paths);
   return read_files_in_git(find_config_in_git(name), paths);
+}
+
+std::map<std::string, std::string> read_dbt_project_beside_config(const std::string& name,
+                                                                  const fs::path& project) {
+  std::set<std::string> paths;
+  if (std::error_code too_long; fs::exists(name, too_long)) {
+    for (const auto& [path, text] : read_dbt_project_files(config_folder(name) / project))
+      paths.insert(project / path);
+    return read_files_beside_config(name, paths);
+  }
+  const ConfigInGit config = find_config_in_git(name);
+  const std::string from_top = (config.folder / project / "file").lexically_normal().parent_path();
+  if (from_top.starts_with("..") || from_top.find('\n') != std::string::npos) return {};
+  const GitObject tree = look_up(".", {config.root + from_top}).at(0);
+  if (tree.type != "tree") return {};
+  for (const std::string& path :
+       split(run_git_read_only(".", {"ls-tree", "--full-tree", "-r", "--name-only", "-z", tree.id}), '\0')) {
+    if (is_dbt_project_file(path)) paths.insert(project / path);
+  }
+  return read_files_beside_config(name, paths);
 }
 
 bool config_files_match_commit(const ConfigFiles& files, const fs::path& folder, const std::string& commit) {

@@ -18,6 +18,10 @@ ConfigFiles read_config_at_path_or_revision(const std::string& name, const std::
 std::map<std::string, std::string> read_files_beside_config(const std::string& name,
                                                             const std::set<std::string>& paths);
 
+// The same for the files of the dbt project in that folder.
+std::map<std::string, std::string> read_dbt_project_beside_config(const std::string& name,
+                                                                  const std::filesystem::path& project);
+
 // Whether that commit has each of the files, with the same text, in `folder` of its working tree.
 bool config_files_match_commit(const ConfigFiles& files, const std::filesystem::path& folder,
                                const std::string& commit);

@@ -133,25 +133,31 @@ std::vector<LoadName> find_loads_using_slot_env_var(const Config& config, const 
 
 Diagnostics find_missing_scripts(const ConfigFiles& files, const Config& config, Severity severity) {
   Diagnostics problems;
+  const auto require = [&](const LoadName& name, const std::vector<fs::path>& paths) {
+    const auto missing = std::ranges::find_if(paths, [&files](const fs::path& path) {
+      std::error_code too_long;
+      return !fs::exists(files.folder / path.lexically_normal(), too_long);
+    });
+    if (missing == paths.end()) return;
+    problems.push_back({files.load_files.at(name).name,
+                        {},
+                        severity,
+                        fmt::format("{} needs {}, which is not in the config folder", name.text(),
+                                    quote(missing->lexically_normal().string())),
+                        "commit it, or correct the load file; give an absolute path for a file that is "
+                        "installed on the host"});
+  };
   for (const auto& [name, load] : config.loads) {
+    if (const DbtLoad* dbt = load.dbt(); dbt != nullptr && !load.disabled && !dbt->project.starts_with('/'))
+      require(name, {fs::path{dbt->project} / "dbt_project.yml"});
     const Command* command = load.command();
     // A pod's scripts are in its image, and an absolute workdir is the host's.
     if (command == nullptr || load.disabled || load.runs_in_a_pod() || command->workdir.starts_with('/'))
       continue;
-    Words needed = required_scripts(*command);
-    needed.insert(needed.begin(), ".");
-    for (const std::string& script : needed) {
-      const fs::path path = (fs::path{command->workdir} / script).lexically_normal();
-      if (std::error_code too_long; fs::exists(files.folder / path, too_long)) continue;
-      problems.push_back(
-          {files.load_files.at(name).name,
-           {},
-           severity,
-           fmt::format("{} needs {}, which is not in the config folder", name.text(), quote(path.string())),
-           "commit it, or correct the command; give an absolute path for a file that is installed on the "
-           "host"});
-      break;
-    }
+    std::vector<fs::path> needed{fs::path{command->workdir} / "."};
+    for (const std::string& script : required_scripts(*command))
+      needed.push_back(fs::path{command->workdir} / script);
+    require(name, needed);
   }
   return problems;
 }

@@ -27,7 +27,7 @@ bool command_may_report_outputs(const Load& load, const std::filesystem::path& f
 std::vector<LoadName> find_loads_using_slot_env_var(const Config& config,
                                                     const std::filesystem::path& folder);
 
-// One for each enabled load whose workdir or script is not in the folder.
+// One for each enabled load whose workdir, script or dbt project is not in the folder.
 Diagnostics find_missing_scripts(const ConfigFiles& files, const Config& config, Severity severity);
 
 }  // namespace freshet

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lake/dbt_models.h"
 #include "text/messages.h"
 
 namespace freshet {
@@ -36,6 +37,9 @@ bool reset_vault(Database& database, const OperatorAction& action) {
 
 CheckResults accept_blocked_landing(Database& database, const OperatorAction& action) {
   LoadStateTransaction change{database};
+  if (is_dbt_model(database, action.load, action.detail))
+    throw std::runtime_error{
+        "freshet cannot accept a failed dbt test; correct the data, or give the test `severity: warn`"};
   CheckResults accepted = accept_failed_checks(database, action.load, action.detail);
   if (accepted.empty()) {
     throw std::runtime_error{fmt::format(

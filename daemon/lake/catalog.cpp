@@ -48,6 +48,25 @@ std::vector<CatalogTable> list_tables(Database& database, const std::string& sch
   return tables;
 }
 
+std::vector<CatalogTable> list_tables_with_dbt_models(Database& database) {
+  std::map<std::string, Row> models;
+  for (const Row& row : database.query(R"(
+           select table_name, load, extract(epoch from built_at) as as_of,
+                  extract(epoch from nullif(data_as_of, '-infinity')) as data_as_of
+           from freshet.dbt_models join freshet.table_ages using (load, table_name)
+           where is_in_lake order by built_at desc nulls last)"))
+    models.emplace(lower_case(row.text("table_name")), row);
+  std::vector<CatalogTable> tables = list_tables(database);
+  for (CatalogTable& table : tables) {
+    const auto model = models.find(lower_case(table.full_name()));
+    if (table.load || model == models.end()) continue;
+    table.load = model->second.get<LoadName>("load");
+    table.as_of = model->second.maybe<Instant>("as_of");
+    table.data_as_of = model->second.maybe<Instant>("data_as_of");
+  }
+  return tables;
+}
+
 std::map<std::string, std::string> read_column_comments(Database& database, const CatalogTable& table,
                                                         std::optional<std::int64_t> snapshot) {
   std::map<std::string, std::string> comments;

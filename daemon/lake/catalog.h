@@ -30,6 +30,9 @@ struct CatalogTable {
 std::vector<CatalogTable> list_tables(Database& database, const std::string& schema = "",
                                       const std::string& name = "");
 
+// All current tables. Those that a dbt load has built have that load and their ages too.
+std::vector<CatalogTable> list_tables_with_dbt_models(Database& database);
+
 // By the column's name in lower case. With a `snapshot`, as they were then.
 std::map<std::string, std::string> read_column_comments(Database& database, const CatalogTable& table,
                                                         std::optional<std::int64_t> snapshot = std::nullopt);

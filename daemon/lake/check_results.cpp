@@ -30,6 +30,7 @@ CheckResults select_check_results(Database& database, const std::string& rows,
 }  // namespace
 
 bool is_check_still_in_config(const StoredCheckResult& result, const Load& load) {
+  if (load.dbt() != nullptr) return true;  // Its runs forget the tests that have left the project.
   const auto table = std::ranges::find(load.checked_tables(), result.entity, &Entity::name);
   return table != load.checked_tables().end() &&
          (result.name == unusual_size_check ||

@@ -1,5 +1,7 @@
 #include "lake/lineage.h"
 
+#include <functional>
+
 #include "text/strings.h"
 
 namespace freshet {
@@ -27,21 +29,30 @@ Lineage read_lineage(Database& database) {
     if (const auto source = row.maybe<std::string>("source"))
       table_lineage.sources.insert(lower_case(*source));
   }
+  for (const DbtModel& model : list_dbt_models(database))
+    lineage.try_emplace(lower_case(model.table),
+                        TableLineage{model.table, model.load, model.sources.empty() ? "its dbt project" : "",
+                                     lower_case_set(model.sources), model.age, model.is_in_lake});
   return lineage;
 }
 
 std::vector<LineageStep> lineage_steps(const Lineage& lineage, const TableLineage& table_lineage) {
-  const auto landing_of = [](const TableLineage& landed) {
-    return LineageStep{landed.table, landed.load.text(), landed.origin};
-  };
-  if (table_lineage.sources.empty()) return {landing_of(table_lineage)};
   std::vector<LineageStep> steps;
-  for (const std::string& source : table_lineage.sources) {
-    const auto found = lineage.find(source);
-    steps.push_back({table_lineage.table, table_lineage.load.text(),
-                     found == lineage.end() ? source : found->second.table, true});
-    if (found != lineage.end()) steps.push_back(landing_of(found->second));
-  }
+  std::set<const TableLineage*> seen;
+  const std::function<void(const TableLineage&, int)> add = [&](const TableLineage& table, int depth) {
+    if (!seen.insert(&table).second) return;
+    if (table.sources.empty()) steps.push_back({table.table, table.load.text(), table.origin, false, depth});
+    for (const std::string& source : table.sources) {
+      const auto found = lineage.find(source);
+      if (found == lineage.end()) {
+        steps.push_back({table.table, table.load.text(), source, table.is_in_lake, depth});
+        continue;
+      }
+      steps.push_back({table.table, table.load.text(), found->second.table, found->second.is_in_lake, depth});
+      add(found->second, depth + 1);
+    }
+  };
+  add(table_lineage, 0);
   return steps;
 }
 

@@ -64,6 +64,15 @@ std::vector<std::int64_t> expirable_snapshots(Database& database, Instant cutoff
   return snapshots;
 }
 
+std::optional<Instant> start_of_oldest_reading_run(Database& database) {
+  return database
+      .query(R"(
+      select extract(epoch from min(started_at)) as since from freshet.locks join freshet.runs on id = run_id
+      where writes_to_lake or locks.load in (select load from freshet.vaults))")
+      .at(0)
+      .maybe<Instant>("since");
+}
+
 bool has_inlined_rows(Database& database) {
   return !database
               .query(
@@ -87,15 +96,19 @@ std::vector<CompactionCandidate> find_compaction_candidates(Database& database, 
            ), partitions as (
                select table_id, count(*) filter (where is_small) as small, count(*) filter (where has_many_deletes) as deleted
                from files group by table_id, partition)
-           select schema_name, table_name, load, coalesce(sum(small) filter (where small > 1), 0) as small, sum(deleted) as deleted
+           select schema_name, table_name, coalesce(entities.load, written.load) as load,
+                  coalesce(sum(small) filter (where small > 1), 0) as small, sum(deleted) as deleted
            from partitions
            join ducklake.ducklake_table as t on t.table_id = partitions.table_id and t.end_snapshot is null
            join ducklake.ducklake_schema as s on s.schema_id = t.schema_id and s.end_snapshot is null
-           join freshet.entities on lower(lake_table) = lower(schema_name || '.' || regexp_replace(table_name, '__rejected$', ''))
+           left join freshet.entities on lower(lake_table) = lower(schema_name || '.' || regexp_replace(table_name, '__rejected$', ''))
+           left join (select distinct on (1) lower(table_name) as name, load from freshet.table_ages
+                      where is_only_reported order by 1, run_id desc) as written
+               on name = lower(schema_name || '.' || table_name)
            where small > 1 or deleted > 0
            group by 1, 2, 3 order by 1, 2)",
                                        small_bytes, std::to_string(deleted_share))) {
-    found.push_back({row.text("schema_name"), row.text("table_name"), row.get<LoadName>("load"),
+    found.push_back({row.text("schema_name"), row.text("table_name"), row.maybe<LoadName>("load"),
                      row.get<std::int64_t>("small"), row.get<std::int64_t>("deleted")});
   }
   return found;

@@ -30,13 +30,17 @@ Instant retention_cutoff(Database& database, Duration kept, RunId own);
 // All snapshots before the one that was current at `cutoff`.
 std::vector<std::int64_t> expirable_snapshots(Database& database, Instant cutoff);
 
+// When the oldest of the running runs that read other loads' tables started: vaults, dbt and commands that
+// write to the lake.
+std::optional<Instant> start_of_oldest_reading_run(Database& database);
+
 bool has_inlined_rows(Database& database);
 
-// A table of some load that has files worth rewriting.
+// A table that has files worth rewriting.
 struct CompactionCandidate {
   std::string schema;
   std::string table;
-  LoadName load;
+  std::optional<LoadName> load;  // Nothing if freshet does not know what writes it.
   std::int64_t small_files = 0;  // Counts only those that can be merged with another in their partition.
   std::int64_t files_with_many_deletes = 0;
 };

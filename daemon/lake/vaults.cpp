@@ -210,13 +210,4 @@ std::optional<Config> active_or_local_config(Database& database, const std::file
       .config;
 }
 
-std::optional<Instant> oldest_active_vault_run_start(Database& database) {
-  return database
-      .query(R"(
-      select extract(epoch from min(started_at)) as since
-      from freshet.vaults join freshet.locks using (load) join freshet.runs on id = run_id)")
-      .at(0)
-      .maybe<Instant>("since");
-}
-
 }  // namespace freshet

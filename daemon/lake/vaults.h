@@ -93,7 +93,4 @@ std::optional<SnapshotNeededByVault> oldest_snapshot_of_unread_sources(Database&
 // invalid.
 std::optional<Config> active_or_local_config(Database& database, const std::filesystem::path& folder);
 
-// When the oldest running vault run started.
-std::optional<Instant> oldest_active_vault_run_start(Database& database);
-
 }  // namespace freshet

@@ -23,7 +23,7 @@ const TableDataAge* oldest_table(const DataAgeInputs& inputs,
 // The oldest of the tables that a vault table is built from. Null for any other table.
 const TableDataAge* oldest_source_table(const DataAgeInputs& inputs, const std::string& table) {
   const auto lineage = inputs.lineage.find(lower_case(table));
-  if (lineage == inputs.lineage.end()) return nullptr;
+  if (lineage == inputs.lineage.end() || lineage->second.age_of_model) return nullptr;
   return oldest_table(inputs, [&](const TableDataAge& one) {
     return lineage->second.sources.contains(lower_case(one.table));
   });
@@ -61,9 +61,42 @@ std::string describe_measure(const Load& load, const TableDataAge* table) {
 
 std::string why_unknown(const Load& load, const LoadState& state) {
   if (!state.last_success) return "it has not succeeded yet";
-  if (load.uses_the_lake() || load.outputs || load.reads_live_source) return "no run has measured it yet";
+  if (load.uses_the_lake() || load.dbt() != nullptr || load.outputs || load.reads_live_source)
+    return "no run has measured it yet";
   return "the load gives no evidence about its data: it has no outputs, no $FRESHET_OUTPUT and no "
          "data_as_of: run";
+}
+
+// What an age comes from: a load, perhaps one table of it, or else a reason that ends the chain.
+struct AgeInput {
+  LoadName load;
+  const TableDataAge* table = nullptr;
+  std::string reason;
+};
+
+AgeInput input_of_table(const DataAgeInputs& inputs, const Load& load, const TableDataAge* age,
+                        const DataAgeLineageStep& step) {
+  if (const TableDataAge* source = oldest_source_table(inputs, step.table)) return {source->load, source};
+  const LoadName* upstream = upstream_with_oldest_data(load, inputs.states);
+  const bool is_own_measure = age != nullptr && age->measured_as_of && age->measured_as_of == age->data_as_of;
+  if (upstream != nullptr && !is_own_measure) return {*upstream};
+  return {.reason =
+              step.data_as_of ? describe_measure(load, age) : why_unknown(load, inputs.states.at(load.name))};
+}
+
+AgeInput input_of_model(const DataAgeInputs& inputs, const TableDataAge& model) {
+  const auto lineage = inputs.lineage.find(lower_case(model.table));
+  const InheritedAge build = lineage != inputs.lineage.end()
+                                 ? lineage->second.age_of_model.value_or(InheritedAge{})
+                                 : InheritedAge{};
+  if (build.load == LoadName{} && build.reason.empty()) return {.reason = "dbt has not built it yet"};
+  if (build.as_of > model.data_as_of) return {.reason = "its newer data has failed a test"};
+  if (!build.reason.empty()) return {.reason = build.reason};
+  if (!inputs.states.contains(build.load))
+    return {.reason = "read from " + (build.table.empty() ? build.load.text() : build.table)};
+  return {build.load, oldest_table(inputs, [&build](const TableDataAge& one) {
+            return one.load == build.load && one.table == build.table;
+          })};
 }
 
 }  // namespace
@@ -85,21 +118,22 @@ std::vector<DataAgeLineageStep> trace_data_age(const DataAgeInputs& inputs, cons
       step.reason = "its load is not in the config";
       break;
     }
-    const TableDataAge* source = oldest_source_table(inputs, step.table);
-    const LoadName* upstream = upstream_with_oldest_data(*current, inputs.states);
-    const bool is_own_measure =
-        age != nullptr && age->measured_as_of && age->measured_as_of == age->data_as_of;
-    if (source == nullptr && (upstream == nullptr || is_own_measure)) {
-      step.reason = step.data_as_of ? describe_measure(*current, age) : why_unknown(*current, state);
+    const AgeInput input = current->dbt() != nullptr && age != nullptr
+                               ? input_of_model(inputs, *age)
+                               : input_of_table(inputs, *current, age, step);
+    if (!input.reason.empty()) {
+      step.reason = input.reason;
       break;
     }
-    name = source != nullptr ? source->load : *upstream;
+    const TableDataAge* source = input.table;
+    name = input.load;
     age = source != nullptr ? source
                             : oldest_table(inputs, [&](const TableDataAge& one) { return one.load == name; });
     const auto upstream_as_of = age != nullptr ? age->data_as_of : inputs.states.at(name).data_as_of;
     step.reason = "read from " + (source != nullptr ? source->table : name.text());
     if (upstream_as_of > step.data_as_of)
-      step.reason = "it has not read the newer data of " + name.text() + " yet";
+      step.reason = "it has not read the newer data of " +
+                    (name == step.load && age != nullptr ? age->table : name.text()) + " yet";
   }
   return steps;
 }

@@ -216,7 +216,7 @@ class LoadDecider {
     if (!load_.work)
       return hold(Cause::no_load_file,
                   fmt::format("it cannot run without a valid load file, {}.yml", load_.name.text()));
-    if (load_.uses_the_lake() && !load_.runs_in_a_pod() && !inputs_.context.lake_is_reachable)
+    if (load_.needs_lake_on_host() && !inputs_.context.lake_is_reachable)
       return hold(Cause::no_lake, "this host cannot read the lake");
     return std::nullopt;
   }

@@ -8,8 +8,8 @@
 #include "remote/conditions/check_conditions.h"
 #include "remote/remote_run.h"
 #include "supervisor/condition_job.h"
+#include "supervisor/host_run.h"
 #include "supervisor/job_json.h"
-#include "supervisor/local_run.h"
 
 int main(int argc, char** argv) {
   using namespace freshet;
@@ -24,7 +24,7 @@ int main(int argc, char** argv) {
     supervise([](const RunContext& context) {
       remote::RemoteRun remote{context};
       const std::optional<Outcome> outcome = remote.run();
-      return remote.may_run_on_this_host() ? LocalRun{context}.run() : outcome;
+      return remote.may_run_on_this_host() ? run_on_this_host(context) : outcome;
     });
     return 0;
   } catch (const std::exception& error) {

@@ -57,6 +57,13 @@ void add_scripts(const Load& load, const RemovedColumn& column, const ScriptsBef
   const auto uses_it = [&column](const std::string& text) {
     return has_word(text, column.entity.name) && has_word(text, column.name);
   };
+  if (const auto project = dbt_project_path_of(load)) {
+    for (const auto& [path, text] : scripts.after) {
+      if (path.starts_with(*project) && path.ends_with(".sql") && uses_it(text))
+        users.push_back(fmt::format("{} of {}", path, load.name.text()));
+    }
+  }
+  if (load.command() == nullptr) return;
   if (uses_it(join(load.command()->arguments, " "))) users.push_back("the command of " + load.name.text());
   for (const std::string& path : script_paths_of(load)) {
     if (const auto script = scripts.after.find(path);
@@ -72,7 +79,7 @@ std::vector<std::string> find_column_dependents(const RemovedColumn& column, con
   std::vector<std::string> users;
   for (const auto& [name, load] : config.loads) {
     add_checks(load, column, users);
-    if (load.command() != nullptr) add_scripts(load, column, scripts, users);
+    add_scripts(load, column, scripts, users);
     if (load.vault() == nullptr || column.is_renamed) continue;
     for (const VaultTable& table : load.vault()->tables) {
       if (vault_table_uses(table, column)) users.push_back(load.vault()->lake_table(table));

@@ -14,7 +14,8 @@ namespace {
 
 // Whether the load can tell how old its data is, if its upstreams can.
 bool gives_evidence(const Load& load, const std::filesystem::path& folder) {
-  if (!load.work || load.lake_load() != nullptr || load.vault() != nullptr || load.reads_live_source)
+  if (!load.work || load.lake_load() != nullptr || load.vault() != nullptr || load.dbt() != nullptr ||
+      load.reads_live_source)
     return true;
   const auto is_measured = [](const Entity& table) {
     return table.data_as_of.kind != DataAgeMeasure::Kind::none;

@@ -20,6 +20,10 @@ struct ScriptsBeforeAndAfter {
 // them name no file. Those of a pod are in its image, and are left out.
 std::set<std::string> script_paths_of(const Load& load);
 
+// What the paths of the files of a load's dbt project start with. Nothing unless that is in the config's
+// repository.
+std::optional<std::string> dbt_project_path_of(const Load& load);
+
 void find_changed_scripts(const Config& after, const ScriptsBeforeAndAfter& scripts, Effects& effects);
 
 }  // namespace freshet

@@ -8,6 +8,7 @@
 #include <set>
 #include <sstream>
 
+#include "review/dbt_warnings.h"
 #include "review/promise_checks.h"
 #include "review/typical_day.h"
 #include "schedule/describe.h"
@@ -208,6 +209,8 @@ void add_review_diagnostics(const ConfigFiles& files, CompiledConfig& compiled, 
   promises.move_into(compiled.diagnostics);
   for (auto& [file, report] : WarningFinder{files, compiled, today}.find_all())
     report.move_into(compiled.diagnostics);
+  std::ranges::move(find_missing_dbt_upstreams(files, *compiled.config),
+                    std::back_inserter(compiled.diagnostics));
   files.name_the_right_file(compiled.diagnostics);
   std::ranges::stable_sort(compiled.diagnostics, {}, [&files](const Diagnostic& problem) {
     return std::tuple{problem.file != files.scheduler.name, std::string_view{problem.file},

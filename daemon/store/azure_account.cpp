@@ -59,6 +59,11 @@ std::string validate_azure_url(const std::string& url, const char* what) {
   return url.substr(0, url.find_last_not_of('/') + 1);
 }
 
+std::string to_azure_connection_string(const AzureAccount& account) {
+  return "AccountName=" + account.name + ";BlobEndpoint=" + account.endpoint +
+         (account.key.empty() ? ";SharedAccessSignature=" + account.sas_token : ";AccountKey=" + account.key);
+}
+
 std::string secret_of_azure_account(const AzureAccount& account) {
   constexpr std::string_view signature = "sig=";
   for (const std::string& field : split(account.sas_token, '&')) {

@@ -29,6 +29,9 @@ AzureAccount normalize_azure_account(AzureAccount account);
 // Without a slash at its end. It must be encrypted, unless it is on loopback. `what` names it in the error.
 std::string validate_azure_url(const std::string& url, const char* what);
 
+// DuckDB requires AccountName.
+std::string to_azure_connection_string(const AzureAccount& account);
+
 // The part of the credential that a log must not show.
 std::string secret_of_azure_account(const AzureAccount& account);
 

@@ -73,8 +73,14 @@ struct HttpTask {
   std::string load_file;
 };
 
-// The last two are only for the check of a condition. See condition_job.h.
-using Task = std::variant<Command, LoaderTask, HttpTask, FileCondition, HttpCondition>;
+struct DbtTask {
+  DbtLoad dbt;
+  std::vector<LoadName> data_upstreams;
+  bool reads_live_source = false;
+};
+
+// The two conditions are only for the check of a condition. See condition_job.h.
+using Task = std::variant<Command, LoaderTask, HttpTask, FileCondition, HttpCondition, DbtTask>;
 
 // What a supervisor needs to know when it takes over a run from another supervisor.
 struct RunTakeover {
@@ -98,6 +104,7 @@ struct Job {
   Task task;
   std::optional<KubernetesSettings> kubernetes;  // Set if the task runs in a pod.
   std::optional<LoaderTask> measure_outputs;     // It runs on this host, after the task has succeeded.
+  bool writes_to_lake = false;                   // Its command or dbt gets the role freshet_writer.
   std::optional<RunTakeover> adoption;
   // The task runs on this host, but a remote job that an earlier run started may still be alive.
   bool waits_for_earlier_job = false;

@@ -65,6 +65,19 @@ void members(LoaderTask& task, auto member) {
 
 void members(HttpTask& task, auto member) { member("load_file", task.load_file); }
 
+void members(DbtTask& task, auto member) {
+  member("project", task.dbt.project);
+  member("select", task.dbt.select);
+  member("command", task.dbt.command);
+  member("program", task.dbt.program);
+  member("target", task.dbt.target);
+  member("profiles_dir", task.dbt.profiles_dir);
+  member("schema", task.dbt.schema);
+  member("environment", task.dbt.environment);
+  member("data_upstreams", task.data_upstreams);
+  member("reads_live_source", task.reads_live_source);
+}
+
 void members(FileCondition& condition, auto member) { member("glob", condition.glob); }
 
 void members(HttpCondition& condition, auto member) {
@@ -99,6 +112,7 @@ void members(Job& job, auto member) {
   member("task", job.task);
   member("measure_outputs", job.measure_outputs);
   member("kubernetes", job.kubernetes);
+  member("writes_to_lake", job.writes_to_lake);
   member("adoption", job.adoption);
   member("waits_for_earlier_job", job.waits_for_earlier_job);
   member("daemon_pid", job.daemon);

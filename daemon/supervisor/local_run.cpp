@@ -15,9 +15,7 @@
 namespace freshet {
 namespace {
 
-// The exit codes that a shell would give.
-constexpr int exit_cannot_execute = 126;
-constexpr int exit_killed = 128 + SIGKILL;
+constexpr int exit_killed = 128 + SIGKILL;  // As a shell would give it.
 
 // Time for programs such as `tee`, which are still writing when the command that fed them exits.
 constexpr Duration flush_time = 1s;
@@ -80,6 +78,8 @@ std::optional<Outcome> LocalRun::start_command() {
   auto prepared = prepare_command(job_, current_environment());
   if (const auto* failure = std::get_if<Outcome>(&prepared)) return *failure;
   auto& launch = std::get<PreparedCommand>(prepared);
+  for (const auto& [name, value] : extra_.variables) launch.process.environment[name] = value;
+  launch.secrets.insert(launch.secrets.end(), extra_.secrets.begin(), extra_.secrets.end());
   log_.hide(launch.secrets);
   if (!has_process_tag(::getpid(), job_.run.token)) {
     log_.note(

@@ -8,6 +8,7 @@
 
 #include "os/process.h"
 #include "supervisor/memory_guard.h"
+#include "supervisor/prepare_command.h"
 #include "supervisor/supervisor.h"
 
 namespace freshet {
@@ -21,8 +22,13 @@ Outcome timed_out_outcome(Duration timeout);
 
 class LocalRun {
  public:
-  explicit LocalRun(const RunContext& context)
-      : job_{context.job}, signals_{context.signals}, lease_renewer_{context.lease}, log_{context.log} {}
+  // The command gets `extra` besides the variables of its job.
+  explicit LocalRun(const RunContext& context, ResolvedVariables extra = {})
+      : job_{context.job},
+        signals_{context.signals},
+        lease_renewer_{context.lease},
+        log_{context.log},
+        extra_{std::move(extra)} {}
 
   // The calling process must be a subreaper, with no other children.
   Outcome run();
@@ -44,6 +50,7 @@ class LocalRun {
   SignalQueue& signals_;
   LeaseRenewer& lease_renewer_;
   RunLog& log_;
+  ResolvedVariables extra_;
 
   Timer timer_;
   MemoryGuard memory_{job_.memory_limit_bytes};

@@ -55,7 +55,11 @@ Job make_job(const Load& load, const DatabaseAddress& address, const fs::path& c
           [&](const LakeMaintenanceLoad& maintenance) {
             return for_loader(Action::maintain, maintenance.file_text, nullptr);
           },
-          [&](const MeasureOnlyLoad&) { return measure_outputs(); }},
+          [&](const MeasureOnlyLoad&) { return measure_outputs(); },
+          [&](const DbtLoad& dbt) {
+            return Job{.database = address,
+                       .task = DbtTask{dbt, load.data_upstreams, load.reads_live_source}};
+          }},
       load.work.value_or(Command{}));
   if (load.work && load.runs_in_a_pod()) job.kubernetes = *load.kubernetes;
   if (load.outputs && !std::holds_alternative<LoaderTask>(job.task)) {
@@ -63,6 +67,8 @@ Job make_job(const Load& load, const DatabaseAddress& address, const fs::path& c
     job.database = measuring.database;
     job.measure_outputs = measuring.loader();
   }
+  job.writes_to_lake = load.writes_to_lake;
+  if (load.writes_to_lake) job.database = with_libpq_environment_settings(job.database);
   job.zone = load.zone.name();
   job.config_folder = config_folder;
   job.load = load.name;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "supervisor/database_step.h"
 #include "supervisor/local_run.h"
 #include "supervisor/reported_outputs.h"
 
@@ -10,23 +11,6 @@ namespace {
 
 // A job that has used its whole timeout must not fail for lack of a moment to measure.
 constexpr Duration least_time_to_measure = 1min;
-
-// Tries for as long as the lease lasts, like a renewal. Returns the last error, or an empty string.
-std::string record_within_lease(const RunContext& context,
-                                const std::vector<OutputMeasurement>& measurements) {
-  for (;;) {
-    try {
-      Database database = connect_with_lease_timeout(context.job);
-      record_output_data_ages(database, context.job.run, measurements);
-      return "";
-    } catch (const ConnectionLost& error) {
-      if (context.lease.status().over()) return error.what();
-    } catch (const DatabaseError& error) {
-      return error.what();
-    }
-    wait_readable({}, reconnect_delay(context.job.lease));
-  }
-}
 
 Outcome measure_outputs(const RunContext& context, const LoaderTask& task) {
   Job job = context.job;
@@ -55,15 +39,22 @@ Outcome check_outputs(const RunContext& context, const Outcome& success) {
   }
   // The loader reads the report too, and records a table only after it has checked the table.
   if (context.job.measure_outputs) return measure_outputs(context, *context.job.measure_outputs);
-  const std::string problem = reported.empty() ? "" : record_within_lease(context, reported);
-  return problem.empty() ? success : failure(std::nullopt, "its outputs could not be recorded: " + problem);
+  if (reported.empty()) return success;
+  try {
+    use_database_within_lease(
+        context, [&](Database& database) { record_output_data_ages(database, context.job.run, reported); });
+  } catch (const DatabaseError& error) {
+    return failure(std::nullopt, std::string{"its outputs could not be recorded: "} + error.what());
+  }
+  return success;
 }
 
 }  // namespace
 
 Outcome measure_and_check_outputs(const RunContext& context, const Outcome& outcome) {
   // A backfill brings old data, so it changes no table's age.
-  const bool counts = outcome.status == RunStatus::succeeded && context.job.origin != RunOrigin::backfill;
+  const bool counts = outcome.status == RunStatus::succeeded && context.job.origin != RunOrigin::backfill &&
+                      !std::holds_alternative<DbtTask>(context.job.task);
   Outcome result = counts ? check_outputs(context, outcome) : outcome;
   std::error_code ignored;
   fs::remove(reported_outputs_file_of(context.job), ignored);

@@ -9,6 +9,7 @@
 #include "config/model/overloaded.h"
 #include "config/model/placeholders.h"
 #include "config/yaml/limits.h"
+#include "lake/writer_role.h"
 #include "supervisor/job_json.h"
 #include "supervisor/reported_outputs.h"
 #include "text/messages.h"
@@ -17,8 +18,6 @@
 namespace freshet {
 namespace {
 
-constexpr int exit_not_found = 127;  // The exit code that a shell would give.
-
 // freshet-load inherits the environment, because it needs the lake's keys and whatever a source's driver
 // reads. No run gets systemd's variables: it could pose as the daemon, or read the database's password.
 Environment inheritable(const Job& job, const Environment& inherited) {
@@ -26,8 +25,8 @@ Environment inheritable(const Job& job, const Environment& inherited) {
   if (!std::holds_alternative<LoaderTask>(job.task))
     std::erase_if(environment,
                   [](const auto& variable) { return !is_env_variable_inherited(variable.first); });
-  for (const char* name :
-       {"NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC", "CREDENTIALS_DIRECTORY", "JOURNAL_STREAM"}) {
+  for (const char* name : {writer_password_variable, "NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC",
+                           "CREDENTIALS_DIRECTORY", "JOURNAL_STREAM"}) {
     environment.erase(name);
   }
   environment.emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
@@ -89,6 +88,9 @@ Command command_for_job(const Job& job) {
   };
   return std::visit(
       Overloaded{[](const Command& command) { return command; }, of_loader,
+                 [](const DbtTask& task) {
+                   return Command{{task.dbt.program}, task.dbt.environment};
+                 },
                  [](const auto& /*other*/) -> Command { throw std::logic_error{"this job has no command"}; }},
       job.task);
 }

@@ -11,6 +11,10 @@
 
 namespace freshet {
 
+// The exit codes that a shell would give.
+inline constexpr int exit_cannot_execute = 126;
+inline constexpr int exit_not_found = 127;
+
 struct PreparedCommand {
   SpawnOptions process;
   std::vector<std::string> secrets;

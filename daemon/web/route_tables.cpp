@@ -5,6 +5,7 @@
 
 #include "lake/catalog.h"
 #include "lake/comment.h"
+#include "lake/dbt_models.h"
 #include "lake/landings.h"
 #include "text/messages.h"
 #include "text/strings.h"
@@ -51,7 +52,8 @@ Json check_history_of(const ApiRequest& request, const ListedTable& table) {
 Json table_fields(const ApiRequest& request, const ListedTable& table, const ColumnIndex& columns) {
   LakeComment comment = table.comment;
   std::vector<std::string> column_names;
-  if (const auto names = columns.names.find(table.name); table.in_lake && names != columns.names.end()) {
+  if (const auto names = columns.names.find(table.name);
+      (table.in_lake || table.is_dbt_model) && names != columns.names.end()) {
     column_names = names->second;
     for (auto [column, end] = columns.comments.equal_range(table.name); column != end; ++column)
       comment.add_tags(parse_lake_comment(column->second).tags);
@@ -63,6 +65,7 @@ Json table_fields(const ApiRequest& request, const ListedTable& table, const Col
           : TableState{.reason = "no load of the config writes it"};
   return {{"table", table.name},
           {"in_lake", table.in_lake.has_value()},
+          {"dbt_model", table.is_dbt_model},
           {"orphaned", table.is_orphaned},
           {"rows", table.in_lake ? table.in_lake->rows : 0},
           {"bytes", table.in_lake ? table.in_lake->bytes : 0},
@@ -81,6 +84,25 @@ Json table_fields(const ApiRequest& request, const ListedTable& table, const Col
           {"tags", comment.tags},
           {"column_names", column_names},
           {"views", table.views}};
+}
+
+void add_dbt_columns(const std::vector<DbtColumnOfTable>& documented, ColumnIndex& index) {
+  for (const auto& [load, table, column] : documented) {
+    if (!contains_ignoring_case(index.names[table], column.name)) index.names[table].push_back(column.name);
+    if (!column.tags.empty()) index.comments.emplace(table, to_text(LakeComment{.tags = column.tags}));
+  }
+}
+
+// The lake knows all the columns of its tables. Of any other model, freshet knows those that the project
+// documents.
+void add_dbt_columns(const ApiRequest& request, const ListedTable& table, std::vector<CatalogColumn>& columns,
+                     std::map<std::string, std::string>& comments) {
+  for (const auto& [load, name, column] : list_dbt_columns(request.database(), table.name)) {
+    if (load != table.load) continue;
+    if (!table.in_lake) columns.push_back({column.name, column.type});
+    comments[lower_case(column.name)] =
+        to_text(LakeComment{.description = column.description, .tags = column.tags});
+  }
 }
 
 bool has_lake_tables(const std::vector<ListedTable>& tables) {
@@ -108,6 +130,8 @@ ApiReply handle_get_tables(const ApiRequest& request) {
   ColumnIndex columns;
   if (has_lake_tables(tables))
     columns = {list_column_names(request.database()), list_column_comments(request.database())};
+  if (std::ranges::any_of(tables, &ListedTable::is_dbt_model))
+    add_dbt_columns(list_dbt_columns(request.database()), columns);
   return {dump_json(
       {{"items", json_array(page.items,
                             [&](const ListedTable& table) { return table_fields(request, table, columns); })},
@@ -117,7 +141,7 @@ ApiReply handle_get_tables(const ApiRequest& request) {
 ApiReply handle_get_table(const ApiRequest& request) {
   const std::vector<ListedTable> tables = list_all_tables(request);
   const ListedTable& table = find_table_or_404(request, tables);
-  const Lineage lineage = has_lake_tables(tables) ? read_lineage(request.database()) : Lineage{};
+  const Lineage lineage = read_lineage(request.database());
   std::vector<CatalogColumn> columns;
   std::map<std::string, std::string> comments;
   std::vector<DatedSchemaChange> changes;
@@ -126,6 +150,7 @@ ApiReply handle_get_table(const ApiRequest& request) {
     comments = read_column_comments(request.database(), *table.in_lake);
     changes = list_schema_changes(request.database(), table.name, max_schema_changes);
   }
+  if (table.is_dbt_model) add_dbt_columns(request, table, columns, comments);
   ColumnIndex index;
   for (const CatalogColumn& column : columns) index.names[table.name].push_back(column.name);
   for (const auto& [column, comment] : comments) index.comments.emplace(table.name, comment);

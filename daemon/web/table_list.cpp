@@ -35,7 +35,7 @@ std::vector<std::string> views_on(const ListedTable& table, const Config& config
 void add_lake_tables(const ApiRequest& request, std::vector<ListedTable>& tables) {
   std::map<std::string, std::string> problems = list_last_landing_failures(request.database());
   const auto orphans = list_orphaned_tables(request.database(), request.config());
-  for (const CatalogTable& table : list_tables(request.database())) {
+  for (const CatalogTable& table : list_tables_with_dbt_models(request.database())) {
     ListedTable& listed = tables.emplace_back(
         ListedTable{table.full_name(),
                     table.load,
@@ -74,6 +74,34 @@ void add_outputs(const MonitorObservation& observation, const Load& load, std::v
   for (auto& [name, output] : outputs) tables.push_back(std::move(output));
 }
 
+// A model that is a table of the lake has been listed already. A view of the lake is listed like an output.
+void add_dbt_models(const ApiRequest& request, std::vector<ListedTable>& tables) {
+  std::map<std::string, std::size_t> lake_tables;
+  for (std::size_t index = 0; index < tables.size() && tables[index].in_lake; ++index)
+    lake_tables.emplace(lower_case(tables[index].name), index);
+  std::map<std::pair<LoadName, std::string>, std::optional<Instant>> ages;
+  for (const auto& [name, load] : request.config().loads) {
+    if (load.dbt() == nullptr) continue;
+    for (const TableDataAge& age : table_data_ages_of(request.observation, name))
+      ages[{name, age.table}] = age.data_as_of;
+  }
+  if (ages.empty()) return;
+  for (const DbtModel& model : list_dbt_models(request.database())) {
+    const auto age = ages.find({model.load, model.table});
+    if (age == ages.end()) continue;
+    const auto in_lake = model.is_in_lake ? lake_tables.find(lower_case(model.table)) : lake_tables.end();
+    if (in_lake != lake_tables.end() && tables[in_lake->second].load != model.load) continue;
+    ListedTable& listed = in_lake != lake_tables.end() ? tables[in_lake->second]
+                                                       : tables.emplace_back(ListedTable{.load = model.load});
+    const Load& load = request.config().at(model.load);
+    listed.name = model.table;
+    listed.facts = {age->second, model.built_at, model.problem};
+    listed.comment = {model.description, load.owner, load.tags};
+    listed.comment.add_tags(model.tags);
+    listed.is_dbt_model = true;
+  }
+}
+
 std::string origin_of_output(const Load& load) {
   if (load.command() != nullptr) return "its command";
   return load.http() != nullptr ? "its http job" : "a tool outside freshet";
@@ -85,7 +113,10 @@ std::vector<ListedTable> list_all_tables(const ApiRequest& request) {
   std::vector<ListedTable> tables;
   if (const auto& lake = request.observation.overview.lake; lake && lake->guarded)
     add_lake_tables(request, tables);
-  for (const auto& [name, load] : request.config().loads) add_outputs(request.observation, load, tables);
+  add_dbt_models(request, tables);
+  for (const auto& [name, load] : request.config().loads) {
+    if (load.dbt() == nullptr) add_outputs(request.observation, load, tables);
+  }
   return tables;
 }
 
@@ -96,7 +127,7 @@ std::vector<LineageStep> sources_of_table(const ListedTable& table, const std::v
   std::set<const ListedTable*> seen{&table};
   for (std::size_t next = 0; next < std::min(found.size(), max_lineage_tables); ++next) {
     const ListedTable& current = *found[next];
-    if (current.in_lake) {
+    if (current.in_lake || current.is_dbt_model) {
       if (const auto landed = lineage.find(lower_case(current.name)); landed != lineage.end())
         std::ranges::move(lineage_steps(lineage, landed->second), std::back_inserter(steps));
       continue;
@@ -122,10 +153,11 @@ std::vector<std::string> tables_built_from(const ListedTable& table, const std::
                                            const Lineage& lineage, const Config& config) {
   std::vector<std::string> names;
   for (const auto& [key, other] : lineage) {
-    if (table.in_lake && other.sources.contains(lower_case(table.name))) names.push_back(other.table);
+    if ((table.in_lake || other.age_of_model) && other.sources.contains(lower_case(table.name)))
+      names.push_back(other.table);
   }
   for (const ListedTable& other : all) {
-    const Load* load = other.in_lake ? nullptr : load_of(other, config);
+    const Load* load = other.in_lake || other.is_dbt_model ? nullptr : load_of(other, config);
     if (load != nullptr && table.load && std::ranges::count(load->data_upstreams, *table.load) > 0)
       names.push_back(other.name);
   }

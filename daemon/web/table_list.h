@@ -1,4 +1,4 @@
-// Every table of the catalog: those in the lake, and the outputs that loads declare or report.
+// Every table of the catalog: those in the lake, dbt models, and the outputs that loads declare or report.
 #pragma once
 
 #include <optional>
@@ -22,7 +22,8 @@ struct ListedTable {
   std::optional<CatalogTable> in_lake;       // Nothing for an output.
   std::optional<std::int64_t> rows_written;  // As a command reported it.
   std::vector<std::string> views;            // Those that a vault keeps on it, as "schema.view".
-  bool is_orphaned = false;                  // freshet has made it, and no load of the config writes it.
+  bool is_dbt_model = false;
+  bool is_orphaned = false;  // freshet has made it, and no load of the config writes it.
 };
 
 // The lake's tables come first. Two loads may name the same output, which is then listed twice.

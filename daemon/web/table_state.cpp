@@ -56,7 +56,8 @@ TableState state_apart_from_failure(const TableStateInputs& table, const Load& l
 TableState assess_table_state(const TableStateInputs& table, const Load& load,
                               const LoadAssessments& assessments, Instant now) {
   TableState state = state_apart_from_failure(table, load, assessments, now);
-  if (!table.problem.empty()) state.reason = "its last landing failed: " + table.problem;
+  if (!table.problem.empty())
+    state.reason = (load.dbt() != nullptr ? "" : "its last landing failed: ") + table.problem;
   return state;
 }
 

@@ -1,94 +1,10 @@
-"""Follows docs/tutorial.md as a reader does: every command as written, in order, in one shell.
-
-The install step is the one exception. The built programs are put on PATH in its place.
-"""
-
-import contextlib
-import os
-import re
 import shutil
-import signal
-import subprocess
 
-import pytest
-
-from harness.docs import code_block, page
-from harness.postgres import free_port, unprivileged_folder
-from harness.site import BINARY, REPOSITORY, SANITIZER_OPTIONS
-
-END_OF_STEP = "--- end of step ---"
+from harness.tutorial import follow
 
 
-def steps():
-    """Each block of commands, with the output that the page shows below it, or "" if it shows none."""
-    text = page("tutorial.md")
-    found = re.findall(r"^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", text, re.DOTALL | re.MULTILINE)
-    assert sum(bool(shown) for _, shown in found) == text.count("```text"), "an output has no command"
-    install, *rest = found
-    assert install[0] == code_block("tutorial.md", r"1\. Install", "sh")
-    return rest
-
-
-def comparable(output):
-    """Without what differs from one reader to the next: times, ages, and the widths of columns."""
-    output = re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d(:\d\d)?", "TIME", output)
-    output = re.sub(r"\b\d+(\.\d+)?m?s\b", "AGE", output)
-    return re.sub(r" +", " ", output).strip()
-
-
-def is_as_shown(output, shown):
-    pattern = ".*".join(map(re.escape, comparable(shown).split("...")))
-    return re.fullmatch(pattern, comparable(output), re.DOTALL) is not None
-
-
-@pytest.fixture
-def run_in_a_shell():
-    """Runs a script until a command fails, and returns its exit code and output. Leaves nothing running."""
-    home = unprivileged_folder()  # tmp_path is too long for the socket of the private Postgres.
-    environment = {
-        **SANITIZER_OPTIONS,
-        "PATH": f"{BINARY.parent}:{os.environ['PATH']}",
-        "HOME": str(home),
-        "FRESHET_ENVIRONMENT_FILE": os.devnull,
-        "DAEMON_PORT": str(free_port()),
-        "PROMETHEUS_PORT": str(free_port()),
-    }
-    folder = home / "freshet-tutorial"
-
-    def run(script):
-        with (
-            (home / "output").open("w") as output,
-            subprocess.Popen(
-                ["bash", "-eu", "-c", script],
-                cwd=REPOSITORY,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            ) as shell,
-        ):
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                shell.wait(120)
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(shell.pid, signal.SIGKILL)
-        return shell.returncode, (home / "output").read_text()
-
-    yield run
-    for log in folder.glob("*.log"):
-        print(f"--- {log}\n{log.read_text()}")
-    subprocess.run([BINARY, "db", "stop", "--state-dir", folder / "state"], env=environment, check=False)
-    shutil.rmtree(home)
-
-
-def test_the_tutorial_leads_from_a_postgres_table_to_an_alert_that_fires(run_in_a_shell):
+def test_the_tutorial_leads_from_a_postgres_table_to_an_alert_that_fires():
     for program in ("psql", "prometheus", "curl", "jq"):
         assert shutil.which(program), f"{program} is not installed; ./dev test installs it"
 
-    exit_code, transcript = run_in_a_shell("".join(f"{step}echo '{END_OF_STEP}'\n" for step, _ in steps()))
-
-    assert exit_code == 0, transcript
-    *outputs, _ = transcript.split(END_OF_STEP)
-    for (commands, shown), output in zip(steps(), outputs, strict=True):
-        assert is_as_shown(output, shown), f"{commands}\nprinted:\n{output}\nbut the page shows:\n{shown}"
-    assert "FreshetLoadStale is firing" in transcript
+    assert "FreshetLoadStale is firing" in follow("tutorial.md")

@@ -68,8 +68,18 @@ class DiffCommand final : public Command {
  private:
   [[nodiscard]] ScriptsBeforeAndAfter read_scripts(const Config& config) const {
     std::set<std::string> paths;
-    for (const auto& [name, load] : config.loads) paths.merge(script_paths_of(load));
-    return {read_files_beside_config(old_, paths), read_files_beside_config(new_, paths)};
+    std::set<std::string> projects;
+    for (const auto& [name, load] : config.loads) {
+      paths.merge(script_paths_of(load));
+      if (const auto project = dbt_project_path_of(load)) projects.insert(*project);
+    }
+    const auto read = [&](const std::string& version) {
+      std::map<std::string, std::string> files = read_files_beside_config(version, paths);
+      for (const std::string& project : projects)
+        files.merge(read_dbt_project_beside_config(version, project));
+      return files;
+    };
+    return {read(old_), read(new_)};
   }
 
   std::string old_;

@@ -92,6 +92,7 @@ class LakeCommand final : public Command {
     flags.choice("--format", format_, {"text", "mermaid", "json", "csv", "parquet"},
                  "mermaid is for lineage. csv and parquet are for sql");
     flags.option("--output", "FILE", output_, "For sql with --format csv or parquet: the file to write");
+    flags.flag("--write", write_, "For attach: use the role that may write its own schemas");
     flags.json(json_);
   }
 
@@ -127,6 +128,7 @@ class LakeCommand final : public Command {
     if (!as_of_.empty() && action_ != "sql") throw std::invalid_argument{"--as-of is only for lake sql"};
     if (dry_run_ && action_ != "reset" && action_ != "restore" && action_ != "erase" && action_ != "drop")
       throw std::invalid_argument{"--dry-run is only for lake reset, restore, erase and drop"};
+    if (write_ && action_ != "attach") throw std::invalid_argument{"--write is only for lake attach"};
     if (!to_.empty() && action_ != "restore") throw std::invalid_argument{"--to is only for lake restore"};
     if (!column_.empty() && action_ != "erase")
       throw std::invalid_argument{"--column is only for lake erase"};
@@ -148,7 +150,7 @@ class LakeCommand final : public Command {
 
   void run_in_session(const HostSettings& host, ControlSession& session) const {
     if (action_ == "attach") {
-      print_attach_statements(session);
+      print_attach_statements(session, write_);
     } else if (action_ == "tables") {
       print_tables(host, session, json_);
     } else if (action_ == "history") {
@@ -227,6 +229,7 @@ class LakeCommand final : public Command {
   std::string output_;
   std::string format_ = "text";
   bool dry_run_ = false;
+  bool write_ = false;
   bool json_ = false;
 };
 

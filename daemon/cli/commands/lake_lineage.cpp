@@ -4,6 +4,7 @@
 
 #include "cli/commands/lake_reports.h"
 #include "cli/output/json_list.h"
+#include "config/model/vault_view_names.h"
 #include "text/messages.h"
 #include "text/strings.h"
 #include "web/records.h"
@@ -14,8 +15,7 @@ namespace {
 void print_tree(const std::vector<LineageStep>& steps) {
   fmt::print("{}\n", steps.front().table);
   for (const LineageStep& step : steps)
-    fmt::print("{}<- {} (by {})\n", step.table == steps.front().table ? "  " : "       ",
-               shorten(step.source), step.load);
+    fmt::print("{:{}}<- {} (by {})\n", "", 2 + 5 * step.depth, shorten(step.source), step.load);
 }
 
 // Mermaid takes any character as its number.
@@ -36,7 +36,7 @@ void print_mermaid(const std::vector<LineageStep>& steps) {
                        mermaid_label(text));
   };
   fmt::print("flowchart LR\n");
-  for (const auto& [table, load, source, source_is_in_lake] : steps) {
+  for (const auto& [table, load, source, source_is_in_lake, depth] : steps) {
     const std::string to = node(table, table);
     fmt::print("  {} -->|{}| {}\n",
                node(source_is_in_lake ? source : fmt::format("{} {}", load, source), source),
@@ -44,19 +44,26 @@ void print_mermaid(const std::vector<LineageStep>& steps) {
   }
 }
 
+// A dbt model may be a view, which the lake's list of tables lacks. The views of a vault have their table's
+// lineage.
+std::string full_name_of(ControlSession& session, const Lineage& lineage, const std::string& name) {
+  const std::string wanted = lower_case(name);
+  const auto is_wanted = [&wanted](const std::string& table) {
+    return lower_case(table) == wanted || lower_case(table).ends_with("." + wanted);
+  };
+  if (std::ranges::any_of(list_tables(session.database()), is_wanted, &CatalogTable::full_name))
+    return find_table(session, name).full_name();
+  for (const auto& [key, known] : lineage) {
+    if (known.age_of_model && is_wanted(key)) return known.table;
+  }
+  return find_table(session, table_under_vault_view(wanted).value_or(name)).full_name();
+}
+
 }  // namespace
 
-void print_lineage(ControlSession& session, std::string name, const std::string& format) {
-  // A satellite's views have its lineage.
-  for (const std::string_view view : {"_current", "_history"}) {
-    if (name.ends_with(view) && name.find("sat_") != std::string::npos &&
-        std::ranges::none_of(list_tables(session.database()), [&name](const CatalogTable& table) {
-          return name == table.name || name == table.full_name();
-        }))
-      name.resize(name.size() - view.size());
-  }
-  const std::string table = find_table(session, name).full_name();
+void print_lineage(ControlSession& session, const std::string& name, const std::string& format) {
   const Lineage lineage = read_lineage(session.database());
+  const std::string table = full_name_of(session, lineage, name);
   const auto found = lineage.find(lower_case(table));
   if (found == lineage.end())
     throw std::runtime_error{"no load lands " + table + ", so freshet does not know where it comes from"};

@@ -10,10 +10,12 @@
 #include "cli/output/time_cell.h"
 #include "cli/unscheduled_loads.h"
 #include "config/yaml/to_yaml.h"
+#include "lake/attachment.h"
 #include "lake/comment.h"
 #include "lake/landings.h"
 #include "lake/location.h"
 #include "lake/orphans.h"
+#include "lake/writer_role.h"
 #include "store/s3.h"
 #include "text/messages.h"
 #include "text/spelling.h"
@@ -28,19 +30,6 @@ std::string owner_of_table(const ControlSession& session, const CatalogTable& ta
   if (load != nullptr) return load->owner;
   // Without an active config, the table's comment still names the owner.
   return parse_lake_comment(table.comment).owner;
-}
-
-// The address for a reader of the lake. It leaves out the daemon's user, password and other settings.
-std::string reader_address(const DatabaseAddress& address) {
-  std::map<std::string, std::string> settings{{"host", address.private_folder()}, {"dbname", "postgres"}};
-  if (!address.is_private())
-    settings = parse_connection_string(connection_string(with_libpq_environment_settings(address), 0s).text);
-  std::erase_if(settings, [](const auto& setting) {
-    return std::ranges::count(std::array{"host", "hostaddr", "port", "dbname", "sslmode"}, setting.first) ==
-           0;
-  });
-  settings.emplace("user", reader_role);
-  return std::string{trim(to_connection_string(settings))};
 }
 
 void print_s3_settings(const fs::path& data_path) {
@@ -83,23 +72,23 @@ CatalogTable find_table(ControlSession& session, const std::string& name) {
                   nearest ? "did you mean " + *nearest + "?" : "`freshet lake tables` lists them")};
 }
 
-void print_attach_statements(ControlSession& session) {
+void print_attach_statements(ControlSession& session, bool for_writing) {
+  const char* role = for_writing ? writer_role : reader_role;
   const DatabaseAddress& address = session.address();
   const fs::path data_path = lake_data_path(address, require_existing_lake(session));
-  if (!grant_reader_role(session.database()))
+  if (!(for_writing ? grant_writer_role : grant_reader_role)(session.database()))
     throw std::runtime_error{
         fmt::format("the role {0} is missing; have an administrator run `create role {0} login` and give it "
                     "a password, then run this again",
-                    reader_role)};
+                    role)};
   if (address.is_private() &&
       (address.private_folder() / ".s.PGSQL.5432").string().size() >= sizeof(sockaddr_un::sun_path))
     spdlog::warn(
         "the state folder's path is too long for a socket; reach it through a shorter symbolic link, and put "
         "that in host=");
-  fmt::print("-- {}\n",
-             address.is_private()
-                 ? "On this host, as a user who may enter the state folder."
-                 : fmt::format("Give the password of {} in PGPASSWORD or ~/.pgpass.", reader_role));
+  fmt::print("-- {}\n", address.is_private()
+                            ? "On this host, as a user who may enter the state folder."
+                            : fmt::format("Give the password of {} in PGPASSWORD or ~/.pgpass.", role));
   if (!address.is_private() && !is_in_object_store(data_path))
     fmt::print("-- On another machine, mount the lake's folder, and give its path there as DATA_PATH.\n");
   fmt::print("INSTALL ducklake;\nINSTALL postgres;\nLOAD ducklake;\nLOAD postgres;\n");
@@ -111,10 +100,11 @@ void print_attach_statements(ControlSession& session) {
         "-- SET azure_storage_connection_string = '...';\n");
   // SQL quotes text as YAML's single quotes do.
   fmt::print(
-      "ATTACH {} AS lake (METADATA_SCHEMA '{}', DATA_PATH {}, OVERRIDE_DATA_PATH true, READ_ONLY);\nUSE "
+      "ATTACH {} AS lake (METADATA_SCHEMA '{}', DATA_PATH {}, OVERRIDE_DATA_PATH true{});\nUSE "
       "lake;\n",
-      to_yaml("ducklake:postgres:" + reader_address(address)), catalog_schema,
-      to_yaml((data_path / "").string()));
+      to_yaml("ducklake:postgres:" +
+              std::string{trim(to_connection_string(catalog_settings_for_role(address, role)))}),
+      catalog_schema, to_yaml((data_path / "").string()), for_writing ? "" : ", READ_ONLY");
 }
 
 void print_tables(const HostSettings& host, ControlSession& session, bool json) {
@@ -123,7 +113,7 @@ void print_tables(const HostSettings& host, ControlSession& session, bool json) 
       config ? list_orphaned_tables(session.database(), *config) : std::map<std::string, LoadName>{};
   JsonListPrinter list;
   Table table{{"TABLE", "ROWS", "MB", "DATA AGE", "NEWEST RECORD", "RUN AGE", "LOAD", "OWNER"}};
-  for (const CatalogTable& found : list_tables(session.database())) {
+  for (const CatalogTable& found : list_tables_with_dbt_models(session.database())) {
     const std::string load = found.load.value_or(LoadName{}).text();
     const auto orphan = orphans.find(lower_case(found.full_name()));
     const bool is_orphaned = orphan != orphans.end();

@@ -101,7 +101,7 @@ class RunCommand final : public Command {
       session.reset();
       return print_dry_run(load, make_job(load, address, files.folder));
     }
-    if (const std::string why = load.uses_the_lake() && !load.runs_in_a_pod()
+    if (const std::string why = load.needs_lake_on_host()
                                     ? why_lake_is_unreachable(address, session->cache().overview().lake)
                                     : "";
         !why.empty())
@@ -164,6 +164,11 @@ class RunCommand final : public Command {
           "{} would run {}{}\n", load_,
           shell_line_of(command->arguments).value_or(fmt::to_string(fmt::join(command->arguments, " "))),
           load.runs_in_a_pod() ? " on Kubernetes" : "");
+      return ExitCode::ok;
+    }
+    if (const DbtLoad* dbt = load.dbt()) {
+      fmt::print("{} would run {} {} in {}{}\n", load_, dbt->program, dbt->command, dbt->project,
+                 dbt->select.empty() ? "" : ", with --select " + join(dbt->select, " "));
       return ExitCode::ok;
     }
     job.loader().dry_run = true;

@@ -179,7 +179,7 @@ class TryCommand final : public Command {
     if (!load.work) return "it has no load file";
     if (std::holds_alternative<LakeMaintenanceLoad>(*load.work))
       return "maintenance is only for the live lake";
-    if ((load.command() != nullptr || load.http() != nullptr) && !run_commands_)
+    if ((load.command() != nullptr || load.http() != nullptr || load.dbt() != nullptr) && !run_commands_)
       return "freshet cannot contain what a command or a remote job does; --run-commands runs it anyway";
     std::string reason;
     for (const LoadName& upstream : load.after) {

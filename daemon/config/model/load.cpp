@@ -8,22 +8,24 @@ namespace freshet {
 
 bool Load::uses_the_lake() const {
   return work &&
-         std::visit(Overloaded{[](const Command&) { return false; }, [](const HttpLoad&) { return false; },
-                               [](const LakeLoad&) { return true; }, [](const Vault&) { return true; },
-                               [](const LakeMaintenanceLoad&) { return true; },
-                               [](const MeasureOnlyLoad&) { return false; }},
-                    *work);
+         std::visit(
+             Overloaded{[](const Command&) { return false; }, [](const HttpLoad&) { return false; },
+                        [](const LakeLoad&) { return true; }, [](const Vault&) { return true; },
+                        [](const LakeMaintenanceLoad&) { return true; },
+                        [](const MeasureOnlyLoad&) { return false; }, [](const DbtLoad&) { return false; }},
+             *work);
 }
 
 // An `http:` load starts no process, so it ignores `run_on`. That lets `run_on` be in the defaults.
 bool Load::runs_in_a_pod() const {
   return kubernetes &&
          (!work ||
-          std::visit(Overloaded{[](const Command&) { return true; }, [](const HttpLoad&) { return false; },
-                                [](const LakeLoad&) { return true; }, [](const Vault&) { return true; },
-                                [](const LakeMaintenanceLoad&) { return true; },
-                                [](const MeasureOnlyLoad&) { return false; }},
-                     *work));
+          std::visit(
+              Overloaded{[](const Command&) { return true; }, [](const HttpLoad&) { return false; },
+                         [](const LakeLoad&) { return true; }, [](const Vault&) { return true; },
+                         [](const LakeMaintenanceLoad&) { return true; },
+                         [](const MeasureOnlyLoad&) { return false; }, [](const DbtLoad&) { return false; }},
+              *work));
 }
 
 const std::vector<Entity>& Load::checked_tables() const {

@@ -12,6 +12,7 @@
 
 #include "config/model/command.h"
 #include "config/model/condition.h"
+#include "config/model/dbt_load.h"
 #include "config/model/http_load.h"
 #include "config/model/kubernetes.h"
 #include "config/model/lake_load.h"
@@ -49,7 +50,8 @@ struct LakeMaintenanceLoad {
 
 // What a load file asks for. To add a kind of load, add an alternative. The compiler then shows each place
 // that must handle it.
-using LoadKind = std::variant<Command, HttpLoad, LakeLoad, Vault, LakeMaintenanceLoad, MeasureOnlyLoad>;
+using LoadKind =
+    std::variant<Command, HttpLoad, LakeLoad, Vault, LakeMaintenanceLoad, MeasureOnlyLoad, DbtLoad>;
 
 struct Load {
   LoadName name;
@@ -85,6 +87,7 @@ struct Load {
   std::optional<LoadKind> work;                    // Nothing without a load file.
   std::shared_ptr<const DeclaredOutputs> outputs;  // May be null.
   bool reads_live_source = false;                  // `data_as_of: run`
+  bool writes_to_lake = false;                     // Its command or dbt gets the role freshet_writer.
   std::string owner;
   std::string description;
   std::string runbook;  // A URL. Either file may give it, and the load file's comes first.
@@ -93,11 +96,17 @@ struct Load {
   // Whether the loader does its work.
   [[nodiscard]] bool uses_the_lake() const;
   [[nodiscard]] bool runs_in_a_pod() const;
+  // Whether the host that starts it must be able to read the lake's files.
+  [[nodiscard]] bool needs_lake_on_host() const {
+    return (uses_the_lake() || writes_to_lake) && !runs_in_a_pod();
+  }
 
   // Null unless it runs one.
   [[nodiscard]] const Command* command() const { return work ? std::get_if<Command>(&*work) : nullptr; }
   // Null unless it calls a service.
   [[nodiscard]] const HttpLoad* http() const { return work ? std::get_if<HttpLoad>(&*work) : nullptr; }
+  // Null unless it runs dbt.
+  [[nodiscard]] const DbtLoad* dbt() const { return work ? std::get_if<DbtLoad>(&*work) : nullptr; }
   // Null unless it has entities.
   [[nodiscard]] const LakeLoad* lake_load() const { return work ? std::get_if<LakeLoad>(&*work) : nullptr; }
   // Null unless it builds one.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "config/model/dbt_load.h"
 #include "config/model/placeholders.h"
 #include "config/model/shell_line.h"
 #include "config/yaml/to_yaml.h"
@@ -82,19 +83,27 @@ std::string show_arguments(const std::vector<std::string>& arguments) {
   return "[" + join(shown) + "]";
 }
 
-bool read_variables(const Value& value, Command& command) {
-  for (const Value& variable : value.named_entries()) {
-    if (auto text = read_variable(variable)) command.environment.emplace(variable.name(), std::move(*text));
-  }
-  return true;
-}
-
-void add_variable_settings(const Command& command, const std::string& path, SettingsByKeyPath& settings) {
-  for (const auto& [name, value] : command.environment)
-    settings.emplace(fmt::format("{}.{}", path, name), format_with_secret_references(value));
-}
-
 }  // namespace
+
+template <typename Kind>
+Key<Kind> environment_key() {
+  return custom_key<Kind>("env", types::user_keyed_mapping(types::any_scalar_type()),
+                          "Environment variables for the command or for dbt. Write a secret as `${env:NAME}` "
+                          "or `${file:PATH}`")
+      .read_by([](const Value& value, Kind& work) {
+        for (const Value& variable : value.named_entries()) {
+          if (auto text = read_variable(variable))
+            work.environment.emplace(variable.name(), std::move(*text));
+        }
+        return true;
+      })
+      .expanded_by([](const Kind& work, const std::string& path, SettingsByKeyPath& settings) {
+        for (const auto& [name, value] : work.environment)
+          settings.emplace(fmt::format("{}.{}", path, name), format_with_secret_references(value));
+      });
+}
+
+template Key<DbtLoad> environment_key();
 
 const KeyTable<Command>& key_table_for(const Command& /*kind*/) {
   static const ValueType<types::Texts> arguments{
@@ -104,11 +113,7 @@ const KeyTable<Command>& key_table_for(const Command& /*kind*/) {
       key("command", &Command::arguments, arguments,
           "The program to run: one line for the shell, or a list of arguments")
           .required("[python3, load.py]"),
-      custom_key<Command>(
-          "env", types::user_keyed_mapping(types::any_scalar_type()),
-          "Environment variables for the command. Write a secret as `${env:NAME}` or `${file:PATH}`")
-          .read_by(read_variables)
-          .expanded_by(add_variable_settings),
+      environment_key<Command>(),
       key("workdir", &Command::workdir, types::text("scripts"),
           "The folder in which the command runs, relative to the config folder")
           .by_default("the config folder"),

@@ -8,4 +8,8 @@ namespace freshet {
 
 const KeyTable<Command>& key_table_for(const Command& kind);
 
+// `env:`, for a Command or a DbtLoad.
+template <typename Kind>
+Key<Kind> environment_key();
+
 }  // namespace freshet

@@ -8,6 +8,7 @@
 #include "config/model/placeholders.h"
 #include "config/parse/command_keys.h"
 #include "config/parse/condition_keys.h"
+#include "config/parse/dbt_keys.h"
 #include "config/parse/enabled_keys.h"
 #include "config/parse/http_keys.h"
 #include "config/parse/lake_load_keys.h"
@@ -50,6 +51,7 @@ const auto& load_kinds() {
                                 load_kind<LakeLoad>({"connection", "entities"}),
                                 load_kind<LakeMaintenanceLoad>({"maintenance"}),
                                 load_kind<HttpLoad>({"http"}),
+                                load_kind<DbtLoad>({"dbt"}),
                                 load_kind<Command>({"command"}),
                                 load_kind<MeasureOnlyLoad>({"outputs"})};
   static_assert(std::tuple_size_v<decltype(kinds)> == std::variant_size_v<LoadKind>);
@@ -86,6 +88,8 @@ const KeyTable<Load>& keys_of_any_load_file() {
           "A link for the load's alerts. It replaces the `runbook` of the scheduler file"),
       key("tags", &Load::tags, types::tags(), "Labels for the load"),
       wait_for_key_definition(),
+      key("writes_to_lake", &Load::writes_to_lake, types::boolean(),
+          "Gives a command, or dbt with a profile of your own, the role that may write to the lake"),
   }};
   return keys;
 }
@@ -98,6 +102,23 @@ void keep_only_sources_as_data_upstreams(Load& load) {
   }
   load.data_upstreams = load.after;
   std::erase_if(load.data_upstreams, [&sources](const LoadName& name) { return !sources.contains(name); });
+}
+
+// The supervisor reads dbt's artifacts, and makes the address of the lake, on its own host.
+void check_where_the_work_runs(Mapping& keys, Load& load) {
+  const auto writes_to_lake = keys.given("writes_to_lake");
+  if (writes_to_lake && load.command() == nullptr && load.dbt() == nullptr)
+    return writes_to_lake->error_at_key("writes_to_lake is only for a command or dbt", "remove it");
+  if (load.dbt() != nullptr && load.dbt()->profiles_dir.empty()) {
+    if (writes_to_lake && !load.writes_to_lake)
+      writes_to_lake->error("dbt writes to the lake unless it has a profiles_dir",
+                            "remove writes_to_lake, or add profiles_dir");
+    load.writes_to_lake = true;
+  }
+  const auto cause = load.dbt() != nullptr ? keys.given("dbt") : writes_to_lake;
+  if (load.kubernetes && cause && (load.dbt() != nullptr || load.writes_to_lake))
+    cause->error_at_key(cause->name() + " cannot be used with run_on: kubernetes",
+                        "give the load run_on: local in the scheduler file");
 }
 
 bool mentions_the_slot(const Load& load) {
@@ -129,6 +150,7 @@ void read_load_file(const ConfigFile& file, Load& load, DiagnosticCollector& rep
     enablement.read(keys, completed);
     enablement.apply(completed, file.name);
     keys_of_any_load_file().read(keys, completed);
+    check_where_the_work_runs(keys, completed);
     report_misplaced_scheduler_keys(keys);
     keys.ignore(anchor_key_prefix);
   });

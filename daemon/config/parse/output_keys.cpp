@@ -96,9 +96,9 @@ const KeyTable<Load>& outputs_key_table() {
           .expanded_by([](const Load& load, const std::string& path, SettingsByKeyPath& settings) {
             if (load.outputs) keys_under_outputs().add_settings(*load.outputs, path + ".", settings);
           }),
-      custom_key<Load>(
-          "data_as_of", types::one_of({"run"}),
-          "With `run`, you state that a successful run of the command or the `http` job reads a live source")
+      custom_key<Load>("data_as_of", types::one_of({"run"}),
+                       "With `run`, you state that a successful run of the command, of dbt or of the `http` "
+                       "job reads a live source")
           .shown_as([](const Load& load) { return load.reads_live_source ? "run" : ""; }),
   }};
   return keys;
@@ -106,7 +106,7 @@ const KeyTable<Load>& outputs_key_table() {
 
 void read_output_keys(Mapping& keys, const std::string& file_text, Load& load) {
   outputs_key_table().read(keys, load);
-  const bool has_job = load.command() != nullptr || load.http() != nullptr;
+  const bool has_job = load.command() != nullptr || load.http() != nullptr || load.dbt() != nullptr;
   if (const auto value = keys.given("outputs")) {
     DeclaredOutputs outputs{.file_text = file_text};
     keys_under_outputs().read(*value, outputs);
@@ -114,12 +114,16 @@ void read_output_keys(Mapping& keys, const std::string& file_text, Load& load) {
     if (load.uses_the_lake())
       value->error_at_key("outputs is only for a command, an http job, or a load with no job",
                           "remove it: freshet measures the tables that it lands itself");
+    if (load.dbt() != nullptr)
+      value->error_at_key(
+          "outputs cannot be used with dbt, whose models are the load's tables",
+          "to measure the project's sources, list them in a load of their own, and add that to after");
   }
   if (const auto value = keys.given("data_as_of")) {
     if (has_job) {
       load.reads_live_source = read_choice(*value, {"run"}).has_value();
     } else {
-      value->error_at_key("data_as_of at the top of a load file is only for a command or an http job",
+      value->error_at_key("data_as_of at the top of a load file is only for a command, dbt or an http job",
                           "give it to each entity or output instead");
     }
   }

@@ -44,11 +44,10 @@ void configure_azure(DuckDb& duckdb) {
   duckdb.execute("set global azure_transport_option_type = 'curl'; set global azure_context_caching = false");
 }
 
-// It is written anew, so that DuckDB uses the endpoint that freshet has checked. DuckDB requires AccountName.
-std::string azure_connection_string(const AzureAccount& account, std::string_view after_endpoint) {
-  return fmt::format(
-      "AccountName={};BlobEndpoint={}{};{}", account.name, account.endpoint, after_endpoint,
-      account.key.empty() ? "SharedAccessSignature=" + account.sas_token : "AccountKey=" + account.key);
+// It is written anew, so that DuckDB uses the endpoint that freshet has checked.
+std::string azure_connection_string(AzureAccount account, std::string_view after_endpoint) {
+  account.endpoint += after_endpoint;
+  return to_azure_connection_string(account);
 }
 
 }  // namespace

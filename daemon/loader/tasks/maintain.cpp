@@ -5,6 +5,7 @@
 #include "lake/location.h"
 #include "lake/snapshots.h"
 #include "lake/vaults.h"
+#include "lake/writer_role.h"
 #include "loader/context/load_context.h"
 #include "loader/duckdb/connection.h"
 #include "loader/duckdb/sql_text.h"
@@ -103,6 +104,12 @@ class LakeMaintenance {
                          count_with_noun(old.size(), "snapshot")));
   }
 
+  // The run under which the table may be rewritten. Nothing while a load that may write the table is running.
+  std::optional<RunIdAndToken> lock_for(const CompactionCandidate& candidate) {
+    if (candidate.load) return take_lock_for_maintenance(database(), run_, *candidate.load);
+    return is_any_run_writing_to_lake(database()) ? std::nullopt : std::optional{run_};
+  }
+
   // Returns false if it fails. The other tables are still compacted.
   bool compact(const CompactionCandidate& candidate) {
     const std::string name = candidate.schema + "." + candidate.table;
@@ -110,20 +117,24 @@ class LakeMaintenance {
         fmt::format("{} and {} with many deletes",
                     count_with_noun(static_cast<std::size_t>(candidate.small_files), "small file"),
                     candidate.files_with_many_deletes);
-    const auto child = dry_run_ ? std::nullopt : take_lock_for_maintenance(database(), run_, candidate.load);
-    if (!child) {
-      log_line(dry_run_ ? fmt::format("{}: would rewrite {}", name, what)
-                        : fmt::format("{}: skipped, as {} is running", name, candidate.load.text()));
+    if (dry_run_) {
+      log_line(fmt::format("{}: would rewrite {}", name, what));
+      return true;
+    }
+    const auto lock = lock_for(candidate);
+    if (!lock) {
+      log_line(fmt::format("{}: skipped, as {} is running", name,
+                           candidate.load ? candidate.load->text() : "a load that may write it"));
       return true;
     }
     Outcome outcome{RunStatus::succeeded, std::nullopt,
                     fmt::format("{} rewrote {} of {}", context_.load.name.text(), what, name)};
     try {
       if (candidate.small_files > 0)
-        rewrite(*child, candidate, "merge_adjacent_files",
+        rewrite(*lock, candidate, "merge_adjacent_files",
                 fmt::format("max_file_size => {}", small_file_bytes));
       if (candidate.files_with_many_deletes > 0)
-        rewrite(*child, candidate, "rewrite_data_files",
+        rewrite(*lock, candidate, "rewrite_data_files",
                 fmt::format("delete_threshold => {}", deleted_fraction_to_rewrite));
       log_line(fmt::format("{}: rewrote {}", name, what));
     } catch (const std::runtime_error& error) {
@@ -131,25 +142,25 @@ class LakeMaintenance {
       outcome = {RunStatus::failed, std::nullopt, sanitize_for_log(error.what())};
       log_line(fmt::format("{}: error: {}", name, outcome.reason));
     }
-    static_cast<void>(finish_run(database(), *child, outcome));
+    if (candidate.load) static_cast<void>(finish_run(database(), *lock, outcome));
     return outcome.status == RunStatus::succeeded;
   }
 
-  void rewrite(RunIdAndToken child, const CompactionCandidate& candidate, const char* function,
+  void rewrite(RunIdAndToken run, const CompactionCandidate& candidate, const char* function,
                const std::string& option) {
     const CatalogTable table = list_tables(database(), candidate.schema, candidate.table).at(0);
     context_.lake.commit(
-        context_.load.name.text() + ": " + table.full_name(), {child.id, "rewrite"}, {table.folder}, [&] {
+        context_.load.name.text() + ": " + table.full_name(), {run.id, "rewrite"}, {table.folder}, [&] {
           duckdb_.execute(fmt::format("call ducklake_{}('lake', {}, schema => {}, {})", function,
                                       quote_literal(table.name), quote_literal(table.schema), option));
         });
   }
 
   // Deletes the files that no snapshot uses. A landing cannot be reading them: it reads only its own tables,
-  // and was not running when they were rewritten. A vault run can, so files that were in use when it began
-  // are kept.
+  // and was not running when they were rewritten. A vault, dbt or a command can, so files that were in use
+  // when it began are kept.
   void delete_unused_files() {
-    const auto since = oldest_active_vault_run_start(database());
+    const auto since = start_of_oldest_reading_run(database());
     const std::string which =
         since ? fmt::format("older_than => {}::timestamptz", quote_literal(timestamp_text(*since)))
               : "cleanup_all => true";

@@ -139,7 +139,8 @@ class ConditionCheck {
     return {result->last_line == "true" ? met : not_yet};
   }
 
-  static ConditionOutcome check(const HttpTask& /*task*/) {
+  template <typename OtherTask>
+  static ConditionOutcome check(const OtherTask& /*task*/) {
     throw std::logic_error{"an http load is not a condition"};
   }
 

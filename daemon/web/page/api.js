@@ -46,7 +46,7 @@
 /** @typedef {{pool: string?, size: number, running: number[], waiting: number[]}} Pool */
 /**
  * @typedef {{table: string, rows: number, bytes: number, as_of: string?, load: string?, domain: string?,
- *   in_lake: boolean, rows_written: number?, data_as_of: string?, newest_record: string?, reason: string,
+ *   in_lake: boolean, dbt_model: boolean, rows_written: number?, data_as_of: string?, newest_record: string?, reason: string,
  *   last_landing_failed: boolean, failed_checks: string[], column_names: string[], views: string[],
  *   freshness: Freshness?, orphaned: boolean, owner: string?, description: string?, tags: string[]}} Table
  */

@@ -1,4 +1,4 @@
-// Catalog: the lake's tables and the loads' outputs, and one table's columns, changes and lineage. It never shows row data.
+// Catalog: the lake's tables, dbt models and the loads' outputs, and one table's columns, changes and lineage. It never shows row data.
 
 import { get, getAll } from "./api.js";
 import { formatDateTime } from "./time.js";
@@ -178,7 +178,7 @@ export const tableView = {
             "Size",
             table.in_lake
               ? `${pluralize(table.rows, "row")}, ${formatBytes(table.bytes)}`
-              : "unknown: it is outside the lake",
+              : `unknown: it is ${table.dbt_model ? "a view, or " : ""}outside the lake`,
           ],
           ["Rows written", table.rows_written !== null && formatNumber(table.rows_written)],
           ["Views", table.views.map((name) => html("div", {}, html("code", {}, name)))],
@@ -206,7 +206,7 @@ export const tableView = {
       ),
     ),
     checksSection(table.checks),
-    table.in_lake &&
+    table.columns.length > 0 &&
       section(
         "Columns",
         dataTable("Columns", table.columns, (column) => column.name, [

@@ -1,0 +1,3 @@
+name: sales
+models:
+  +materialized: table
