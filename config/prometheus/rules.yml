@@ -279,6 +279,25 @@ groups:
           description: freshet has freed the lock, and retries the run by the retry policy. `freshet runs` lists the run as lost.
           runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/zombie-locks.md'
 
+      - alert: FreshetLineageEventsDelayed
+        expr: |
+          max by (installation) (freshet_openlineage_events_queued) > 0
+          unless max by (installation) (increase(freshet_openlineage_events_sent_total[5m])) > 0
+        for: 25m
+        labels: {severity: warning}
+        annotations:
+          summary: OpenLineage events wait, and the receiver takes none
+          description: Loads are not affected. The daemon's log says why the events wait.
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/lineage-events-delayed.md'
+
+      - alert: FreshetLineageEventsDropped
+        expr: max by (installation, reason) (increase(freshet_openlineage_events_dropped_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: 'OpenLineage events were dropped in the last hour: {{ $labels.reason }}'
+          description: Loads are not affected, but the catalog lacks some of their runs.
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/lineage-events-dropped.md'
+
       # Fires for a paused load too, because the source's disk still fills.
       - alert: FreshetWalRetained
         expr: max by (installation, domain, load, slot) (freshet_cdc_retained_wal_bytes) > 5 * 2 ^ 30

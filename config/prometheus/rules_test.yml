@@ -343,6 +343,24 @@ tests:
           - {labels: '{alertname="FreshetZombieLocks", severity="warning"}', value: 1}
       - {expr: *firing, eval_time: 65m}
 
+  - name: events that wait are a warning only while none is delivered, and so is a dropped event
+    interval: 1m
+    input_series:
+      - *watched
+      - {series: 'freshet_openlineage_events_queued{instance="a"}', values: 5x70 0x10}
+      - {series: 'freshet_openlineage_events_sent_total{instance="a"}', values: 0+1x30 30x50}
+      - {series: 'freshet_openlineage_events_dropped_total{instance="a", reason="refused"}', values: 0x72 1x8}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 55m}
+      - expr: *firing
+        eval_time: 65m
+        exp_samples:
+          - {labels: '{alertname="FreshetLineageEventsDelayed", severity="warning"}', value: 1}
+      - expr: *firing
+        eval_time: 75m
+        exp_samples:
+          - {labels: '{alertname="FreshetLineageEventsDropped", severity="warning"}', value: 1}
+
   - name: a slot that holds gigabytes back is one page, and one that nobody measures is a warning
     interval: 1m
     input_series:

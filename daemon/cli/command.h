@@ -86,6 +86,7 @@ CommandPtr forecast_command();
 CommandPtr stagger_command();
 CommandPtr init_command();
 CommandPtr schema_command();
+CommandPtr export_command();
 CommandPtr drift_command();
 CommandPtr history_command();
 CommandPtr explain_command();

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/output/log_format.h"
 #include "config/keys/scalars.h"
+#include "supervisor/openlineage_sender.h"
 #include "text/messages.h"
 #include "text/spelling.h"
 #include "text/strings.h"
@@ -43,6 +44,10 @@ void declare_host_settings(CLI::App& app, HostSettings& host) {
                 "Holds logs. Default: ~/.local/state/freshet; for root, /var/lib/freshet");
   flags.setting("--lake", "FRESHET_LAKE", "DIR", host.lake,
                 "Holds the lake's files. Default: lake/ in the state folder");
+  flags.setting("--openlineage-url", openlineage_url_variable, "URL", host.openlineage_url,
+                "Each run's OpenLineage events are posted there. Default: none are sent");
+  flags.setting("--openlineage-namespace", openlineage_namespace_variable, "NAME", host.openlineage_namespace,
+                "Names this installation in those events. Default: freshet");
   flags.choice("--log-format", host.log_format, {"text", "json"},
                "The format of the lines on standard error");
   app.get_option("--log-format")->envname("FRESHET_LOG_FORMAT");
@@ -152,13 +157,12 @@ ExitCode run_command_line(const std::vector<std::string>& arguments) {
 
   std::vector<CommandPtr> commands;
   for (const auto make :
-       {init_command,     validate_command, plan_command,    try_command,      diff_command,
-        forecast_command, stagger_command,  schema_command,  daemon_command,   monitor_command,
-        page_command,     status_command,   explain_command, age_command,      runs_command,
-        logs_command,     report_command,   history_command, drift_command,    doctor_command,
-        lake_command,     run_command,      trigger_command, backfill_command, mark_command,
-        cancel_command,   pause_command,    resume_command,  unlock_command,   drain_command,
-        reload_command,   sync_command,     migrate_command, db_command}) {
+       {init_command,     validate_command, plan_command,   try_command,     diff_command,   forecast_command,
+        stagger_command,  schema_command,   daemon_command, monitor_command, page_command,   status_command,
+        explain_command,  age_command,      runs_command,   logs_command,    report_command, history_command,
+        drift_command,    doctor_command,   lake_command,   export_command,  run_command,    trigger_command,
+        backfill_command, mark_command,     cancel_command, pause_command,   resume_command, unlock_command,
+        drain_command,    reload_command,   sync_command,   migrate_command, db_command}) {
     commands.push_back(make());
   }
   commands.push_back(generate_command([&] { return describe(app, commands); }));

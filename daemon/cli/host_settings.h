@@ -30,6 +30,8 @@ struct HostSettings {
   std::string password_file;
   std::string state_dir;
   std::string lake;
+  std::string openlineage_url;
+  std::string openlineage_namespace;
   std::string log_format = "text";
 
   [[nodiscard]] DatabaseAddress address() const;

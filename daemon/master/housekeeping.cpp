@@ -4,6 +4,7 @@
 
 #include "control/configs.h"
 #include "control/daemons.h"
+#include "control/openlineage_queue.h"
 #include "control/runs.h"
 #include "supervisor/recovery.h"
 #include "supervisor/run_log.h"
@@ -26,6 +27,7 @@ void Housekeeping::run(Database& database, const Config& config) {
   if (prune_runs(database, runs_kept)) return;  // The next tick deletes the next batch.
   prune_configs(database, runs_kept);
   prune_daemons(database);
+  prune_openlineage_queue(database);
   prune_last_log_lines(database, logs_kept);
   pruning_logs_ = std::async(std::launch::async, prune_logs, state_dir_, logs_kept);
   last_pruning_ = now;

@@ -63,6 +63,7 @@ Master::Master(MasterSettings settings)
       housekeeping_{settings_.database.state_dir},
       lake_watcher_{settings_.database},
       conditions_{settings_.database, config_folder(settings_.config_path)},
+      openlineage_{settings_.openlineage, settings_.database, config_folder(settings_.config_path)},
       child_runs_{settings_.database.state_dir} {
   become_subreaper();
 }
@@ -166,6 +167,7 @@ void Master::run_guarded(const std::string& task_name, const std::function<void(
 }
 
 Instant Master::run_tick(Database& database) {
+  run_guarded("sending OpenLineage events", [&] { openlineage_.keep_queue_on(database); });
   run_guarded("recording outcomes", [&] { child_runs_.record_outcomes(database); });
   refresh(database);
   if (!may_dispatch(database)) return cache_.now() + sleep_after_failure;
@@ -192,6 +194,8 @@ Instant Master::run_tick(Database& database) {
     promise_recorder_.flush_batch(database, cache_);
     if (promise_recorder_.has_unflushed()) wake_at = Instant::min();
   });
+  run_guarded("sending OpenLineage events",
+              [&] { wake_at = std::min(wake_at, openlineage_.start_sender_if_due(database, cache_.now())); });
   run_guarded("housekeeping", [&] { housekeeping_.run(database, config); });
   run_guarded("measuring replication slots", [&] {
     lake_watcher_.measure_replication_slots(database, config, config_folder(settings_.config_path));

@@ -15,6 +15,7 @@
 #include "master/config_watcher.h"
 #include "master/housekeeping.h"
 #include "master/lake_health_checker.h"
+#include "master/openlineage_poller.h"
 #include "master/wait_condition_poller.h"
 #include "supervisor/child_supervisors.h"
 #include "supervisor/launcher.h"
@@ -26,6 +27,7 @@ struct MasterSettings {
   fs::path config_path;             // Absolute.
   std::string environment;          // Empty for that of the active config.
   std::function<void()> on_change;  // Called on the tick's thread when the state has changed.
+  OpenLineageReceiver openlineage;
 };
 
 // The daemon's folder is invalid, and there is no last good config to fall back on.
@@ -79,6 +81,7 @@ class Master {
   PromiseHistoryWriter promise_recorder_;
   LakeHealthChecker lake_watcher_;
   WaitConditionPoller conditions_;
+  OpenLineagePoller openlineage_;
   ClockSkewGuard clock_guard_;
 
   std::optional<Database> database_;

@@ -95,6 +95,18 @@ void add_master(MetricsWriter& out, const SchedulerOverview& overview) {
       .add(static_cast<double>(overview.zombie_locks));
 }
 
+void add_openlineage(MetricsWriter& out, const OpenLineageQueueState& queue) {
+  out.family("freshet_openlineage_events_queued", "OpenLineage events that wait to be sent.")
+      .add(static_cast<double>(queue.queued));
+  out.family("freshet_openlineage_events_sent_total", "OpenLineage events that the receiver has accepted.",
+             MetricType::Counter)
+      .add(static_cast<double>(queue.sent));
+  out.family("freshet_openlineage_events_dropped_total", "OpenLineage events that will never be delivered.",
+             MetricType::Counter);
+  out.add(static_cast<double>(queue.overflowed), {{"reason", "queue_full"}});
+  out.add(static_cast<double>(queue.refused), {{"reason", "refused"}});
+}
+
 void add_config(MetricsWriter& out, const SchedulerOverview& overview, const ActiveConfig& config) {
   out.family("freshet_config_last_reload_successful",
              "0 if the last reload refused the scheduler file or a load file.")
@@ -285,7 +297,10 @@ std::string render_metrics(const MonitorObservation& observation) {
   MetricsWriter out;
   add_monitor(out, observation);
   // Until the database has been read, a zero here would be a guess.
-  if (observation.last_read) add_master(out, observation.overview);
+  if (observation.last_read) {
+    add_master(out, observation.overview);
+    add_openlineage(out, observation.openlineage);
+  }
   if (const auto& config = observation.config) {
     const LoadAssessments& loads = *observation.assessments;
     add_config(out, observation.overview, *config);

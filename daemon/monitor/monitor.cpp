@@ -102,6 +102,7 @@ MonitorObservation Monitor::observe(const MonitorObservation& previous) {
       observation.landings = std::make_shared<const std::vector<LandingHistoryEntry>>(
           list_landings(*database_, {.latest = true}));
     if (cache_.overview().lake) observation.slots = list_replication_slots(*database_);
+    observation.openlineage = read_openlineage_queue(*database_);
   } catch (const std::exception& error) {
     database_.reset();
     observation.database_problem = error.what();

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "control/history.h"
+#include "control/openlineage_queue.h"
 #include "control/state_cache.h"
 #include "control/table_ages.h"
 #include "lake/check_results.h"
@@ -34,6 +35,7 @@ struct MonitorObservation {
   std::shared_ptr<const CheckResults> checks =
       std::make_shared<const CheckResults>();  // The current results.
   std::vector<ReplicationSlotRecord> slots;
+  OpenLineageQueueState openlineage;
 };
 
 // Why no load can start: the database is down, or no daemon is starting loads. Empty if loads can start.

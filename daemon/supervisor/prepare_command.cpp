@@ -10,6 +10,7 @@
 #include "config/model/placeholders.h"
 #include "config/yaml/limits.h"
 #include "supervisor/job_json.h"
+#include "supervisor/openlineage_sender.h"
 #include "supervisor/reported_outputs.h"
 #include "text/messages.h"
 #include "text/strings.h"
@@ -26,8 +27,8 @@ Environment inheritable(const Job& job, const Environment& inherited) {
   if (!std::holds_alternative<LoaderTask>(job.task))
     std::erase_if(environment,
                   [](const auto& variable) { return !is_env_variable_inherited(variable.first); });
-  for (const char* name :
-       {"NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC", "CREDENTIALS_DIRECTORY", "JOURNAL_STREAM"}) {
+  for (const char* name : {"NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC", "CREDENTIALS_DIRECTORY",
+                           "JOURNAL_STREAM", openlineage_key_variable}) {
     environment.erase(name);
   }
   environment.emplace("PATH", "/usr/local/bin:/usr/bin:/bin");

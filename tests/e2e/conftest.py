@@ -6,6 +6,7 @@ from harness.clock import FakeClock
 from harness.postgres import Postgres, url
 from harness.proxy import Proxy
 from harness.site import Site
+from harness.standards import Receiver
 
 
 @pytest.fixture(scope="session")
@@ -68,3 +69,12 @@ def proxy(postgres, database):
     proxy.environment = {"FRESHET_DATABASE": url(proxy.port, database)}
     yield proxy
     proxy.close()
+
+
+@pytest.fixture
+def receiver(site):
+    """The site's commands and daemons send their OpenLineage events to it."""
+    receiver = Receiver()
+    site.environment["FRESHET_OPENLINEAGE_URL"] = receiver.url
+    yield receiver
+    receiver.close()

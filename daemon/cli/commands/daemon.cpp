@@ -60,6 +60,8 @@ class DaemonCommand final : public Command {
   [[nodiscard]] bool is_service() const override { return true; }
 
   ExitCode run(const HostSettings& host) override {
+    const OpenLineageReceiver receiver =
+        make_openlineage_receiver(host.openlineage_url, host.openlineage_namespace);
     MasterLoop loop;
     std::optional<Monitor> monitor;  // The server's thread uses it, so it must outlive the server.
     WebServer server = server_flags_.bind_web_server(trigger_token());
@@ -73,7 +75,7 @@ class DaemonCommand final : public Command {
     server.serve(*monitor, address, [&loop] { return loop.making_progress(); });
     spdlog::info("listening on {}; config in {}; state in {}", server.url(), config.string(),
                  address.state_dir.string());
-    Master master{{address, config, host.environment, [&monitor] { monitor->wake(); }}};
+    Master master{{address, config, host.environment, [&monitor] { monitor->wake(); }, receiver}};
     loop.run(master, [&] { return loop.making_progress() && monitor->making_progress(); });
     return ExitCode::ok;
   }

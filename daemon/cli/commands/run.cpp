@@ -14,9 +14,11 @@
 #include "config/schema.h"
 #include "control/daemons.h"
 #include "control/loads.h"
+#include "control/openlineage_queue.h"
 #include "lake/location.h"
 #include "planner/blackouts.h"
 #include "supervisor/make_job.h"
+#include "supervisor/openlineage_sender.h"
 #include "text/messages.h"
 #include "text/strings.h"
 
@@ -54,6 +56,21 @@ std::string drift_from_the_active_config(ControlSession& session, const ConfigFi
              : "the text of " + file.name;
 }
 
+// There may be no daemon to send the run's events. A failure leaves them in the queue, and does not fail the
+// run.
+void send_events_in_the_background(const OpenLineageReceiver& receiver, const DatabaseAddress& address,
+                                   const fs::path& config_folder) {
+  std::string problem;
+  try {
+    Database database{address};
+    problem = read_openlineage_queue(database).problem;
+    start_openlineage_sender(database, receiver, address, config_folder);
+  } catch (const std::runtime_error& error) {
+    problem = error.what();
+  }
+  if (!problem.empty()) spdlog::warn("OpenLineage events wait in the queue: {}", problem);
+}
+
 class RunCommand final : public Command {
  public:
   [[nodiscard]] CommandHelp help() const override {
@@ -75,6 +92,8 @@ class RunCommand final : public Command {
   }
 
   ExitCode run(const HostSettings& host) override {
+    const OpenLineageReceiver receiver =
+        make_openlineage_receiver(host.openlineage_url, host.openlineage_namespace);
     const DatabaseAddress address = host.address_as_service_user();
 
     // The folder is checked first where it can be, so that a typo creates no database.
@@ -118,8 +137,11 @@ class RunCommand final : public Command {
     if (!drift.empty()) action.detail = "with files that differ from the active config in " + drift;
     record_manual_run(session->database(), "run", action);
     const bool on_a_terminal = ::isatty(STDOUT_FILENO) != 0;
-    return run_load_manually(session, files, config,
-                             {.load = &load, .entities = entities_, .on_a_terminal = on_a_terminal});
+    if (!receiver.url.empty()) turn_openlineage_queue_on(session->database());
+    const ExitCode code = run_load_manually(
+        session, files, config, {.load = &load, .entities = entities_, .on_a_terminal = on_a_terminal});
+    if (!receiver.url.empty()) send_events_in_the_background(receiver, address, files.folder);
+    return code;
   }
 
  private:
