@@ -81,7 +81,7 @@ def test_a_load_that_only_measures_has_inputs_and_a_lost_run_fails(site, receive
     site.configure({"A_Watch": watch, "A_Long": WAIT_FOR_GO}, retries=0)
     site.start_daemon()
     site.ok("run", "A_Watch")
-    site.ok("mark", "A_Watch", "--reason", "It has no event")
+    site.ok("mark", "A_Watch", "--succeeded", "--reason", "It has no event")
     site.ok("trigger", "A_Long")
     site.await_lines("started")
     os.kill(site.supervisors()[0], signal.SIGKILL)
@@ -123,12 +123,13 @@ def test_runs_and_the_shutdown_go_on_while_the_receiver_does_not_answer(site, re
     daemon.stop()
     site.release()
     site.await_runs("succeeded", "succeeded")
-    # The first request has not even timed out.
-    assert sql("select problem, sent from freshet.openlineage") == [("", 0)]
+    assert sql("select count(*) from freshet.openlineage_events") == [(4,)]
 
     may_answer.set()
-    receiver.await_events(4)
-    assert receiver.summary() == ["A_Long START", "A_Short START", "A_Short COMPLETE", "A_Long COMPLETE"]
+    site.start_daemon().await_metric("freshet_openlineage_events_sent_total", 4)
+    # If the first request has timed out, its event arrives twice.
+    arrived = list(dict.fromkeys(receiver.summary()))
+    assert arrived == ["A_Long START", "A_Short START", "A_Short COMPLETE", "A_Long COMPLETE"]
 
 
 def test_events_wait_through_an_outage_and_a_restart_and_a_full_queue_drops_the_oldest(site, receiver, sql):

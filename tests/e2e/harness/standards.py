@@ -60,7 +60,7 @@ def webshop(site, postgres):
     shop = Shop(site, "postgres", url(postgres.port, name), lambda statement: postgres.sql(name, statement))
     shop.database = name
     shop.sql(
-        "create table customers (id bigint primary key, email text, name text, labels text[], seen timestamptz)",
+        "create table customers (id bigint, email text, name text, labels text[], seen timestamptz)",
         "insert into customers values (1, 'ana@example.org', 'Ana Lopez'), (2, 'bo@example.org', 'Bo Chen')",
         'create table orders (id int, customer_id bigint, status text, total numeric(9, 2), "no" smallint)',
         "insert into orders values (7, 1, 'paid', 5, 1), (8, 2, 'open', 6, 2), (9, 2, 'odd', 7, 1)",

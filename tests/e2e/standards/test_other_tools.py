@@ -1,4 +1,4 @@
-"""Other people's tools read the exports and the events. `./dev test-standards` installs them and runs these."""
+"""Other people's tools read the exports and the events. `./dev test-standards` runs these tests."""
 
 import json
 import os
