@@ -11,6 +11,7 @@
 #include "config/yaml/limits.h"
 #include "lake/writer_role.h"
 #include "supervisor/job_json.h"
+#include "supervisor/openlineage_sender.h"
 #include "supervisor/reported_outputs.h"
 #include "text/messages.h"
 #include "text/strings.h"
@@ -25,8 +26,8 @@ Environment inheritable(const Job& job, const Environment& inherited) {
   if (!std::holds_alternative<LoaderTask>(job.task))
     std::erase_if(environment,
                   [](const auto& variable) { return !is_env_variable_inherited(variable.first); });
-  for (const char* name : {writer_password_variable, "NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC",
-                           "CREDENTIALS_DIRECTORY", "JOURNAL_STREAM"}) {
+  for (const char* name : {"NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC", "CREDENTIALS_DIRECTORY",
+                           "JOURNAL_STREAM", openlineage_key_variable, writer_password_variable}) {
     environment.erase(name);
   }
   environment.emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
