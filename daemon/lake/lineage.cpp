@@ -6,18 +6,24 @@ namespace freshet {
 
 Lineage read_lineage(Database& database) {
   Lineage lineage;
-  // A satellite's sources also feed its link, and a link's sources also feed its hubs.
+  // A satellite's sources also feed its link, and a link's sources also feed its hubs. A pit or a
+  // bridge has the sources of the tables that it is computed from.
   for (const Row& row : database.query(R"(
            with recursive tables as (
-               select entities.lake_table, entities.load, origin, landing_id, parents
+               select entities.lake_table, entities.load, origin, landing_id, parents, derived_as
                from freshet.entities
                join freshet.landings on id = landing_id
                left join freshet.vault_tables using (landing_id)
            ), feeds as (
                select lower(lake_table) as fed, source from tables join freshet.vault_feeds using (landing_id)
                union
-               select lower(unnest(parents)), source from feeds join tables on lower(lake_table) = fed)
-           select lake_table, load, origin, source from tables left join feeds on lower(lake_table) = fed)")) {
+               select lower(unnest(parents)), source from feeds join tables on lower(lake_table) = fed
+           ), all_feeds as (
+               select fed, source from feeds
+               union
+               select lower(lake_table), source from tables, unnest(parents) as parent, feeds
+               where derived_as <> '' and lower(parent) = fed)
+           select lake_table, load, origin, source from tables left join all_feeds on lower(lake_table) = fed)")) {
     const std::string& table = row.text("lake_table");
     TableLineage& table_lineage =
         lineage

@@ -12,9 +12,9 @@ VaultRecords read_vault_records(Database& database, const std::vector<std::strin
   VaultRecords records;
   for (const Row& row : database.query(R"(
            select lake_table, hash, tables.key, hash_key, has_versions, parents, parent_keys, layout, reshaped,
-                  source, feeds.key as columns, seen_snapshot, seen_run
+                  derived_as, multi_active, driving_keys, run_id, source, feeds.key as columns, seen_snapshot, seen_run
            from (select distinct lower(unnest($1::text[])) as name) as wanted,
-           lateral (select id as landing_id, lake_table from freshet.landings
+           lateral (select id as landing_id, lake_table, run_id from freshet.landings
                     where lower(lake_table) = name and status = 'landed' and run_id <= coalesce($2::bigint, run_id)
                     order by id desc limit 1) as latest
            join freshet.vault_tables as tables using (landing_id)
@@ -28,7 +28,12 @@ VaultRecords read_vault_records(Database& database, const std::vector<std::strin
                      row.get<Names>("parents"),
                      row.get<Names>("parent_keys"),
                      row.text("layout"),
-                     row.get<bool>("reshaped")};
+                     row.get<bool>("reshaped"),
+                     {},
+                     row.text("derived_as"),
+                     row.get<Names>("multi_active"),
+                     row.get<Names>("driving_keys"),
+                     row.get<RunId>("run_id")};
     VaultRecord& record =
         records.try_emplace(lower_case(row.text("lake_table")), std::move(read)).first->second;
     if (const auto source = row.maybe<std::string>("source"))
@@ -63,11 +68,13 @@ std::vector<BuiltVaultTable> list_vault_tables(Database& database) {
 // The commit that follows flushes these too, so they need not wait for the disk.
 void stage_vault_record(Database& database, LandingId landing, const VaultRecord& record) {
   database.query(R"(
-      insert into freshet.vault_tables (landing_id, hash, key, hash_key, has_versions, parents, parent_keys, layout, reshaped)
-      values ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+      insert into freshet.vault_tables (landing_id, hash, key, hash_key, has_versions, parents, parent_keys, layout, reshaped,
+                                        derived_as, multi_active, driving_keys)
+      values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
       returning set_config('synchronous_commit', 'off', true))",
                  landing, record.hash, record.key, record.hash_key, record.has_versions,
-                 SqlArray{record.parents}, SqlArray{record.parent_keys}, record.layout, record.reshaped);
+                 SqlArray{record.parents}, SqlArray{record.parent_keys}, record.layout, record.reshaped,
+                 record.derived_as, SqlArray{record.multi_active}, SqlArray{record.driving_keys});
   for (const VaultSourceRecord& feed : record.feeds) {
     database.query(R"(
         insert into freshet.vault_feeds (landing_id, source, key, seen_snapshot, seen_run)

@@ -26,6 +26,12 @@ struct VaultRecord {
   std::string layout;
   bool reshaped = false;
   std::vector<VaultSourceRecord> feeds;
+  std::string derived_as;
+  std::vector<std::string> multi_active;
+  std::vector<std::string> driving_keys;
+  RunId run{};  // The run whose landing has this record.
+
+  [[nodiscard]] bool is_derived() const { return !derived_as.empty(); }
 };
 
 // The records of those `lake_tables` that any vault has built, by name in lower case. With `last_run`, as

@@ -28,7 +28,7 @@ bool vault_table_uses(const VaultTable& table, const RemovedColumn& column) {
     if (source.load != column.load || source.entity != column.entity.name) return false;
     return contains_ignoring_case(source.key, column.name) ||
            (table.kind == VaultTable::Kind::satellite &&
-            (!table.columns || contains_ignoring_case(*table.columns, column.name)));
+            (!table.columns || contains_ignoring_case(table.listed_columns(), column.name)));
   });
 }
 

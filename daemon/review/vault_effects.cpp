@@ -22,7 +22,7 @@ struct VaultTableVersion {
   [[nodiscard]] const Entity* entity_of(const VaultSource& source) const {
     return find_entity(config, source.load, source.entity);
   }
-  // Empty for a hub or a link.
+  // Empty unless it is a satellite.
   [[nodiscard]] std::string source_table() const {
     const Entity* entity = table.has_versions() ? entity_of(table.from.front()) : nullptr;
     return entity != nullptr ? entity->lake_table() : "";
@@ -49,7 +49,8 @@ Effect refusal(const VaultTableVersion& now, const std::string& text) {
           now.load.name,
           text,
           now.load.name,
-          {"vault.hash", path + ".key", path + ".key_type", path, "vault"}};
+          {"vault.hash", path + ".key", path + ".key_type", path + ".dependent_keys", path + ".multi_active",
+           path + ".effectivity.driving_key", path + ".satellites", path + ".links", path, "vault"}};
 }
 
 void blame_entity(Effect& effect, const VaultSource& source, const std::string& key) {

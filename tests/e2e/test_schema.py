@@ -45,8 +45,15 @@ ENTITY = {
 }
 VAULT = {
     "hubs": {"a": {"key": "id", "from": {"entity": "A_cron.t"}}},
-    "links": {"b": {"from": "A_cron.t", "hubs": {"a": "id", "other": {"hub": "a", "key": "x"}}}},
-    "satellites": {"a": {"parent": "a", "from": "A_cron.t"}},
+    "links": {
+        name: {"from": "A_cron.t", "hubs": {"a": "id", "other": {"hub": "a", "key": "x"}}} for name in "bc"
+    },
+    "satellites": {
+        "a": {"parent": "a", "from": "A_cron.t"},
+        "b": {"parent": "b", "from": "A_cron.t", "effectivity": {"driving_key": "a"}},
+    },
+    "pits": {"a": {"parent": "a", "satellites": "a"}},
+    "bridges": {"z": {"links": ["b", "c"]}},
 }
 FOLLOW = {"status": "/s", "succeeded": "a", "failed": "b", "cancel": {"url": "${job}"}}
 OAUTH = {"type": "oauth2", "token_url": "https://a", "client_id": "a", "client_secret": "${env:A}"}

@@ -4,6 +4,7 @@
 
 #include "cli/commands/lake_reports.h"
 #include "cli/output/json_list.h"
+#include "config/model/vault.h"
 #include "text/messages.h"
 #include "text/strings.h"
 #include "web/records.h"
@@ -48,7 +49,7 @@ void print_mermaid(const std::vector<LineageStep>& steps) {
 
 void print_lineage(ControlSession& session, std::string name, const std::string& format) {
   // A satellite's views have its lineage.
-  for (const std::string_view view : {"_current", "_history"}) {
+  for (const std::string_view view : {"_current", "_history", ghost_view_suffix}) {
     if (name.ends_with(view) && name.find("sat_") != std::string::npos &&
         std::ranges::none_of(list_tables(session.database()), [&name](const CatalogTable& table) {
           return name == table.name || name == table.full_name();

@@ -31,8 +31,36 @@ std::vector<std::string> tables_of(const Load& load) {
   return tables;
 }
 
-void check_entity(const VaultTable& table, const VaultSource& source, const Load& source_load,
-                  DiagnosticCollector& report) {
+// The satellite would get two rows for one key in one landing. It then refuses the landing, or, if a cursor
+// orders the rows, takes one for a later version of the other.
+void warn_if_link_key_can_repeat(const Vault& vault, const VaultTable& satellite, const Entity& entity,
+                                 DiagnosticCollector& report) {
+  const VaultTable& link = *vault.find_parent(satellite.parent);
+  if (link.kind != VaultTable::Kind::link) return;
+  const VaultSource& source = satellite.from.front();
+  std::vector<std::string> covered = source.key;
+  covered.insert(covered.end(), satellite.multi_active.begin(), satellite.multi_active.end());
+  // Rows that differ only in their cursor are versions of one row.
+  for (const std::string& column : entity.cursor) covered.push_back(entity.lake_column_name(column));
+  std::vector<std::string> uncovered;
+  for (const std::string& column : entity.primary_key) {
+    if (!contains_ignoring_case(covered, entity.lake_column_name(column)))
+      uncovered.push_back(entity.lake_column_name(column));
+  }
+  if (uncovered.empty()) return;
+  report.warning(
+      source.position,
+      fmt::format("the primary key of {} has {}, which {} lacks, so two rows can have the same ({}), "
+                  "and {} cannot keep both",
+                  source.text(), join(uncovered), link.table_name(), join(source.key),
+                  satellite.table_name()),
+      fmt::format("give the link `dependent_keys: [{}]`; or, if ({}) is unique, make that the "
+                  "entity's primary_key",
+                  join(uncovered), join(source.key)));
+}
+
+void check_entity(const Vault& vault, const VaultTable& table, const VaultSource& source,
+                  const Load& source_load, DiagnosticCollector& report) {
   const std::vector<Entity> none;
   const std::vector<Entity>& entities =
       source_load.lake_load() != nullptr ? source_load.lake_load()->entities : none;
@@ -43,7 +71,7 @@ void check_entity(const VaultTable& table, const VaultSource& source, const Load
                         fmt::format("{} lands no entity {}", source.load.text(), quote(source.entity)),
                         nearest ? "did you mean " + *nearest + "?" : "name one of the entities: of a load");
   }
-  std::vector<std::string> read = table.columns.value_or(std::vector<std::string>{});
+  std::vector<std::string> read = table.listed_columns();
   read.insert(read.end(), source.key.begin(), source.key.end());
   for (const std::string& column : read) {
     if (entity->options_of(column).exclude)
@@ -52,6 +80,7 @@ void check_entity(const VaultTable& table, const VaultSource& source, const Load
                                source.text()),
                    "an excluded column never reaches the lake; do without it");
   }
+  if (table.kind == VaultTable::Kind::satellite) warn_if_link_key_can_repeat(vault, table, *entity, report);
   if (table.kind == VaultTable::Kind::satellite && entity->write == Entity::Write::append &&
       entity->extract != Entity::Extract::cdc && !entity->files && entity->cursor.empty())
     report.warning(
@@ -101,7 +130,7 @@ void check_vault_sources(const Load& load, const std::map<LoadName, Load>& loads
       }
       // If the source load's own file is invalid, that is reported already, and the vault can read its
       // earlier landings.
-      if (source_load->second.work) check_entity(table, source, source_load->second, report);
+      if (source_load->second.work) check_entity(*load.vault(), table, source, source_load->second, report);
       if (followed.insert(source.load).second)
         report.warning(source.position,
                        fmt::format("{} reads {}, which is not in its after:, so it may be fresh and yet lack "

@@ -49,19 +49,29 @@ Key<VaultTable> track_deletes_key() {
       .compared_elsewhere();
 }
 
+Key<VaultTable> case_sensitive_key(const char* help) {
+  return key("case_sensitive", &VaultTable::case_sensitive, types::boolean(), help)
+      .by_default("such keys are refused");
+}
+
+Key<VaultTable> key_type_key(const char* help) {
+  return custom_key<VaultTable>("key_type", types::one_or_list_of(types::any_scalar_type("SQL type")), help)
+      .shown_as([](const VaultTable& table) { return join(table.key_types); });
+}
+
+Key<VaultTable> inputs_key(const char* name, const char* noun, const char* help) {
+  return custom_key<VaultTable>(name, types::one_or_list_of(types::any_scalar_type(noun), 1), help)
+      .shown_as([](const VaultTable& table) { return join(table.inputs); });
+}
+
 KeyTable<VaultTable> hub_keys() {
   return {{
       key("key", &VaultTable::key, types::column_names(limits::key_columns),
           "The columns of the business key")
           .required("student_id"),
       from_key("The entities that feed the hub. A hub that a link or a satellite feeds needs none"),
-      key("case_sensitive", &VaultTable::case_sensitive, types::boolean(),
-          "Whether keys that differ only in letter case are different keys")
-          .by_default("such keys are refused"),
-      custom_key<VaultTable>(
-          "key_type", types::one_or_list_of(types::any_scalar_type("SQL type")),
-          "The type that every source's key is converted to, one for each column of the key")
-          .shown_as([](const VaultTable& hub) { return join(hub.key_types); }),
+      case_sensitive_key("Whether keys that differ only in letter case are different keys"),
+      key_type_key("The type that every source's key is converted to, one for each column of the key"),
       track_deletes_key(),
   }};
 }
@@ -76,7 +86,20 @@ KeyTable<VaultTable> link_keys() {
           .required("{student: student_id, course: course_id}")
           .shown_as(show_roles),
       from_key("The entities that feed the link").required("Academic_Registry.enrolments"),
+      key("dependent_keys", &VaultTable::key, types::column_names(limits::key_columns),
+          "Columns that are part of the link's key and belong to no hub, such as the number of an order's "
+          "line"),
+      case_sensitive_key("Whether dependent keys that differ only in letter case are different keys"),
+      key_type_key("The type that each dependent key is converted to"),
       track_deletes_key(),
+  }};
+}
+
+KeyTable<VaultTable> effectivity_keys() {
+  return {{
+      key("driving_key", &VaultTable::driving_key, types::column_names(limits::key_columns),
+          "The hubs or roles of the link that have only one active row of the link at a time")
+          .required("student"),
   }};
 }
 
@@ -91,8 +114,37 @@ KeyTable<VaultTable> satellite_keys() {
       key("columns", &VaultTable::columns, types::column_names(most_satellite_columns),
           "The columns whose history is kept")
           .by_default("all other columns of the source"),
+      key("multi_active", &VaultTable::multi_active, types::column_names(limits::key_columns),
+          "For a key that has several rows at a time, the columns that tell those rows apart"),
+      section("effectivity", effectivity_keys(),
+              "Makes the satellite record which row of its link is active, instead of attributes"),
       track_deletes_key(),
   }};
+}
+
+KeyTable<VaultTable> pit_keys() {
+  return {{
+      key("parent", &VaultTable::parent, types::identifier(), "The hub or link that the satellites describe")
+          .required("student"),
+      inputs_key("satellites", "satellite",
+                 "Up to 100 satellites of the parent. The status satellite of `NAME` is `NAME_status`")
+          .required("[student, student_status]"),
+  }};
+}
+
+KeyTable<VaultTable> bridge_keys() {
+  return {{
+      inputs_key(
+          "links", "link",
+          "From 2 to 16 links. Each is joined to those before it on the hubs or roles of the same name")
+          .required("[enrolment, teaching]"),
+  }};
+}
+
+Key<Vault> tables_key(const char* name, Kind kind, const char* help) {
+  return custom_key<Vault>(
+             name, types::or_null(types::user_keyed_mapping(vault_table_key_table(kind).type())), help)
+      .compared_elsewhere();
 }
 
 // `diff` shows each table by its name in the lake.
@@ -138,7 +190,11 @@ const KeyTable<VaultTable>& vault_table_key_table(Kind kind) {
   static const KeyTable<VaultTable> hub = hub_keys();
   static const KeyTable<VaultTable> link = link_keys();
   static const KeyTable<VaultTable> satellite = satellite_keys();
+  static const KeyTable<VaultTable> pit = pit_keys();
+  static const KeyTable<VaultTable> bridge = bridge_keys();
   if (kind == Kind::hub) return hub;
+  if (kind == Kind::pit) return pit;
+  if (kind == Kind::bridge) return bridge;
   return kind == Kind::link ? link : satellite;
 }
 
@@ -152,15 +208,10 @@ const KeyTable<Vault>& vault_key_table() {
                         "The hubs, by name")
           .required("{student: {key: student_id, from: Academic_Registry.students}}")
           .compared_elsewhere(),
-      custom_key<Vault>("links",
-                        types::or_null(types::user_keyed_mapping(vault_table_key_table(Kind::link).type())),
-                        "The links, by name")
-          .compared_elsewhere(),
-      custom_key<Vault>(
-          "satellites",
-          types::or_null(types::user_keyed_mapping(vault_table_key_table(Kind::satellite).type())),
-          "The satellites, by name")
-          .compared_elsewhere(),
+      tables_key("links", Kind::link, "The links, by name"),
+      tables_key("satellites", Kind::satellite, "The satellites, by name"),
+      tables_key("pits", Kind::pit, "The point-in-time tables, by name"),
+      tables_key("bridges", Kind::bridge, "The bridges, by name"),
   }};
   return keys;
 }

@@ -10,7 +10,7 @@ const KeyTable<Vault>& key_table_for(const Vault& kind);
 
 // Under `vault:`.
 const KeyTable<Vault>& vault_key_table();
-// Of one hub, link or satellite.
+// Of one table.
 const KeyTable<VaultTable>& vault_table_key_table(VaultTable::Kind kind);
 // Of an entry of a link's `hubs:` that is a mapping.
 const KeyTable<VaultTable>& link_role_key_table();

@@ -7,6 +7,7 @@
 
 #include "config/keys/scalars.h"
 #include "config/parse/column_type.h"
+#include "config/parse/vault_derived_reader.h"
 #include "config/parse/vault_keys.h"
 #include "text/messages.h"
 #include "text/spelling.h"
@@ -25,6 +26,8 @@ class VaultReader {
     read_tables(hubs, Kind::hub, &VaultReader::read_hub);
     read_tables(keys.given("links"), Kind::link, &VaultReader::read_link);
     read_tables(keys.given("satellites"), Kind::satellite, &VaultReader::read_satellite);
+    read_tables(keys.given("pits"), Kind::pit, &VaultReader::read_pit);
+    read_tables(keys.given("bridges"), Kind::bridge, &VaultReader::read_bridge);
     if (hubs && vault_.tables.empty()) whole.error_at_key("the vault has no hub", "name one under hubs:");
     for (const Value& hub : without_a_source_) {
       if (!referred_to_.contains(hub.name()))
@@ -52,7 +55,7 @@ class VaultReader {
       entry.read_mapping([&](Mapping& keys) {
         vault_table_key_table(kind).read(keys, table);
         (this->*read_one)(entry, keys, table);
-        tracking = keys.given("track_deletes");
+        if (!table.is_derived()) tracking = keys.given("track_deletes");
       });
       add(entry, table);
       if (tracking && read_boolean(*tracking).value_or(false)) add_status(*tracking, table);
@@ -61,13 +64,17 @@ class VaultReader {
 
   void add(const Value& where, const VaultTable& table) {
     Names names = table.table_and_view_names();
-    if (!table.has_versions()) names.push_back(table.hash_key());
+    if (table.is_hub_or_link()) names.push_back(table.hash_key());
+    take_names(where, names);
+    vault_.tables.push_back(table);
+  }
+
+  void take_names(const Value& where, const Names& names) {
     for (const std::string& name : names) {
       if (taken_.insert(lower_case(name)).second) continue;
       where.error_at_key(fmt::format("the vault would have {} twice", name), "rename one of the two");
       break;
     }
-    vault_.tables.push_back(table);
   }
 
   void add_status(const Value& where, const VaultTable& table) {
@@ -110,9 +117,30 @@ class VaultReader {
             "for one hub twice, name its roles: {mentor: {hub: student, key: mentor_id}, ...}");
       for (const Value& role : roles) read_role(role, link, columns);
     }
+    check_dependent_keys(keys, link, columns);
+    columns.insert(columns.end(), link.key.begin(), link.key.end());
     if (const auto from = keys.given("from")) {
       link.from = read_sources(*from, columns);
       if (from->is_list() && from->one_or_list().empty()) from->error("from names no entity", "name one");
+    }
+  }
+
+  static void check_dependent_keys(const Mapping& keys, VaultTable& link, const Names& hub_columns) {
+    const auto dependent_keys = keys.given("dependent_keys");
+    for (const char* name : {"case_sensitive", "key_type"}) {
+      if (const auto value = keys.given(name); value && !dependent_keys)
+        value->error_at_key(fmt::format("on a link, {} is only for its dependent_keys", name),
+                            "move it to the hub");
+    }
+    if (!dependent_keys) return;
+    if (const auto value = keys.given("key_type")) link.key_types = read_key_types(*value, link.key);
+    refuse_key_columns(*dependent_keys, link.key, hub_columns);
+  }
+
+  static void refuse_key_columns(const Value& where, const Names& columns, const Names& key) {
+    for (const std::string& column : columns) {
+      if (contains_ignoring_case(key, column))
+        where.error(quote(column) + " is part of the key already", "take it out of " + where.name());
     }
   }
 
@@ -146,15 +174,62 @@ class VaultReader {
 
   void read_satellite(const Value& /*whole*/, Mapping& keys, VaultTable& satellite) {
     const auto parent = keys.given("parent");
-    Names key;
-    if (parent && !satellite.parent.empty() && refer_to(*parent, satellite.parent, true) != nullptr)
-      key = usual_keys_[satellite.parent];
+    const VaultTable* described =
+        parent && !satellite.parent.empty() ? refer_to(*parent, satellite.parent, true) : nullptr;
+    Names key = described != nullptr ? usual_keys_[satellite.parent] : Names{};
     if (const auto own = keys.given("key")) key = read_key(*own, key);
     if (const auto from = keys.given("from")) {
       satellite.from = read_sources(*from, key);
       if (from->one_or_list().size() != 1)
         from->error("a satellite has one source", "give each source a satellite of its own");
     }
+    if (const auto value = keys.given("multi_active"); value && !satellite.from.empty())
+      refuse_key_columns(*value, satellite.multi_active, satellite.from.front().key);
+    if (const auto value = keys.given("effectivity")) {
+      satellite.kind = Kind::effectivity;
+      if (described != nullptr) check_effectivity(*value, keys, satellite, *described);
+    }
+  }
+
+  static void check_effectivity(const Value& where, const Mapping& keys, VaultTable& satellite,
+                                const VaultTable& link) {
+    for (const char* name : {"columns", "multi_active"}) {
+      if (const auto value = keys.given(name))
+        value->error_at_key(fmt::format("an effectivity satellite has no {}", name),
+                            "keep the link's attributes in another satellite");
+    }
+    if (link.kind != Kind::link)
+      return where.error_at_key(fmt::format("effectivity is for a link, and {} is a hub", quote(link.name)),
+                                "for a hub, use track_deletes");
+    Names roles;
+    for (const LinkHubRole& role : link.roles) roles.push_back(role.name);
+    for (const std::string& role : satellite.driving_key) {
+      if (std::ranges::count(roles, role) == 0)
+        return where.error(fmt::format("the link {} has no hub {}", quote(link.name), quote(role)),
+                           "driving_key takes names from the link's hubs: " + join(roles));
+    }
+    if (satellite.driving_key.size() >= link.roles.size() + link.key.size())
+      where.error("the driving key is the link's whole key, so no row could replace another",
+                  "name fewer hubs; or use track_deletes, to record when a row goes");
+  }
+
+  void read_pit(const Value& whole, Mapping& keys, VaultTable& pit) {
+    const auto parent_key = keys.given("parent");
+    const auto satellites = keys.given("satellites");
+    const VaultTable* parent =
+        parent_key && !pit.parent.empty() ? refer_to(*parent_key, pit.parent, true) : nullptr;
+    if (parent == nullptr || !satellites) return;
+    read_pit_satellites(*satellites, vault_, *parent, pit);
+    for (VaultTable& table : vault_.tables) {
+      if (!table.has_versions() || table.has_ghost || std::ranges::count(pit.inputs, table.table_name()) == 0)
+        continue;
+      table.has_ghost = true;
+      take_names(whole, {table.table_name() + ghost_view_suffix});
+    }
+  }
+
+  void read_bridge(const Value& /*whole*/, Mapping& keys, VaultTable& bridge) {
+    if (const auto links = keys.given("links")) read_bridge_links(*links, vault_, bridge);
   }
 
   const VaultTable* refer_to(const Value& where, const std::string& name, bool may_be_a_link) {

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "lake/restore_points.h"
 #include "loader/duckdb/sql_text.h"
 #include "loader/repair/historical_rows.h"
@@ -27,7 +29,8 @@ void require_snapshot_not_undone(Database& database, const LakeTable& table, std
 struct VaultTableRestore {
   const StoredVaultTable* stored;
   std::string later_rows;  // A temporary table with the hash key and the load_date of each row to delete.
-  std::int64_t deleted = 0;
+  RowCounts rows;
+  DerivedTableChange change;  // Only for a pit or a bridge, which has no `later_rows`.
 };
 
 VaultTableRestore plan_restore(LoadContext& context, const StoredVaultTable& stored, std::int64_t snapshot) {
@@ -36,9 +39,34 @@ VaultTableRestore plan_restore(LoadContext& context, const StoredVaultTable& sto
       fmt::format("select {} as hk, {} from ", quote_identifier(stored.record.hash_key), load_date_column);
   const auto old_rows = rows_in_snapshot(context, stored.table, stored.table, snapshot);
   VaultTableRestore plan{&stored, context.duckdb.unique_name("later")};
-  plan.deleted = context.duckdb.create_temp_table(
+  plan.rows.deleted = context.duckdb.create_temp_table(
       plan.later_rows, select + stored.sql_name() + (old_rows ? " except " + select + *old_rows : ""));
   return plan;
+}
+
+// A pit or a bridge is computed from the rows that its inputs keep. `plans` has the plans of those inputs.
+VaultTableRestore plan_derived_restore(DuckDb& duckdb, const std::vector<StoredVaultTable>& tables,
+                                       const StoredVaultTable& stored,
+                                       const std::vector<VaultTableRestore>& plans) {
+  const DerivedTable table = derived_table_among(tables, stored);
+  const std::string wanted = table.rows_sql([&](std::size_t index) {
+    const StoredVaultTable& input = find_parent_among(tables, stored, index);
+    return fmt::format("(from {0} as t anti join {1} as later on t.{2} = later.hk and t.{3} = later.{3})",
+                       input.sql_name(),
+                       std::ranges::find(plans, &input, &VaultTableRestore::stored)->later_rows,
+                       quote_identifier(input.record.hash_key), load_date_column);
+  });
+  const DerivedTableChange change = find_derived_table_change(duckdb, table, wanted, stored.sql_name());
+  return {&stored, "", change.rows, change};
+}
+
+void apply_restore(DuckDb& duckdb, const VaultTableRestore& plan) {
+  const StoredVaultTable& stored = *plan.stored;
+  if (stored.record.is_derived())
+    return apply_derived_table_change(duckdb, stored.record, stored.sql_name(), plan.change);
+  duckdb.execute(fmt::format(
+      "delete from {0} as t using {1} as later where t.{2} = later.hk and t.{3} = later.{3}",
+      stored.sql_name(), plan.later_rows, quote_identifier(stored.record.hash_key), load_date_column));
 }
 
 LandingId stage_restore(LoadContext& context, const VaultTableRestore& plan, const ChosenSnapshot& snapshot,
@@ -50,7 +78,7 @@ LandingId stage_restore(LoadContext& context, const VaultTableRestore& plan, con
   const auto point = find_restore_point(database, record.lake_table, snapshot.id, snapshot.time);
   const LandingId landing = stage_landing(database, context.job.run,
                                           {.target = {plan.stored->entity, record.lake_table},
-                                           .rows = {.deleted = plan.deleted},
+                                           .rows = plan.rows,
                                            .measured_as_of = point ? point->data_as_of : std::nullopt,
                                            .restored_snapshot = snapshot.id});
   stage_vault_record(database, landing, record);
@@ -64,11 +92,17 @@ void restore_vault(LoadContext& context, const ChosenSnapshot& snapshot) {
   const std::vector<StoredVaultTable> tables = find_vault_tables(context, context.load.name);
   std::vector<VaultTableRestore> plans;
   std::int64_t deleted = 0;
-  for (const StoredVaultTable& stored : tables)
-    deleted += plans.emplace_back(plan_restore(context, stored, snapshot.id)).deleted;
+  for (const StoredVaultTable& stored : tables) {
+    if (!stored.record.is_derived())
+      deleted += plans.emplace_back(plan_restore(context, stored, snapshot.id)).rows.deleted;
+  }
   if (deleted == 0)
     throw std::runtime_error{fmt::format(
         "{} has not changed since snapshot {}, so there is nothing to restore", vault, snapshot.id)};
+  for (const StoredVaultTable& stored : tables) {
+    if (stored.record.is_derived())
+      plans.push_back(plan_derived_restore(context.duckdb, tables, stored, plans));
+  }
   const bool dry_run = context.job.loader().dry_run;
   if (!dry_run) {
     context.control.disconnect();
@@ -76,22 +110,18 @@ void restore_vault(LoadContext& context, const ChosenSnapshot& snapshot) {
     LakeCommitExtraInfo info{context.job.run.id, "rows"};
     std::vector<fs::path> folders;
     for (const VaultTableRestore& plan : plans) {
-      (plan.deleted > 0 ? info.landings : info.unchanged)
+      (plan.rows.has_no_changes() ? info.unchanged : info.landings)
           .push_back(stage_restore(context, plan, snapshot, last_run));
       folders.push_back(plan.stored->table.folder);
     }
     context.lake.commit(fmt::format("{}: as of snapshot {}", vault, snapshot.id), info, folders, [&] {
-      for (const VaultTableRestore& plan : plans)
-        context.duckdb.execute(fmt::format(
-            "delete from {0} as t using {1} as later where t.{2} = later.hk and t.{3} = later.{3}",
-            plan.stored->sql_name(), plan.later_rows, quote_identifier(plan.stored->record.hash_key),
-            load_date_column));
+      for (const VaultTableRestore& plan : plans) apply_restore(context.duckdb, plan);
     });
   }
   for (const VaultTableRestore& plan : plans)
     log_line(fmt::format("{} {} restored to snapshot {}: {} removed", plan.stored->record.lake_table,
                          dry_run ? "would be" : "is", snapshot.id,
-                         count_with_noun(static_cast<std::size_t>(plan.deleted), "row")));
+                         count_with_noun(static_cast<std::size_t>(plan.rows.deleted), "row")));
   log_line(fmt::format(
       "the next run of {} then reads the later landings again, except those that a restore has undone",
       vault));

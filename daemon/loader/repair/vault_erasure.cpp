@@ -19,14 +19,17 @@ namespace {
 using KeyColumns = std::span<const std::size_t>;
 
 bool is_hub(const StoredVaultTable& table) { return table.record.parents.empty(); }
-bool is_link(const StoredVaultTable& table) { return !is_hub(table) && !table.record.has_versions; }
+bool is_link(const StoredVaultTable& table) {
+  return !is_hub(table) && !table.record.has_versions && !table.record.is_derived();
+}
 bool is_case_sensitive(const StoredVaultTable& hub) { return hub.record.key.ends_with("; case-sensitive"); }
 
+// For a link, these are its dependent keys.
 std::vector<ColumnDefinition> business_key_of(const StoredVaultTable& hub) {
   std::vector<ColumnDefinition> columns = hub.table.columns;
   std::erase_if(columns, [&hub](const ColumnDefinition& column) {
     return column.name == hub.record.hash_key || column.name == load_date_column ||
-           column.name == record_source_column;
+           column.name == record_source_column || contains_ignoring_case(hub.record.parent_keys, column.name);
   });
   return columns;
 }
@@ -42,7 +45,7 @@ class VaultErasurePlanner {
         names_{historical_column_names(context, source, source)},
         tables_{find_vault_tables(context, vault)} {
     for (const StoredVaultTable& table : tables_) {
-      if (table.record.has_versions) continue;
+      if (!is_hub(table) && !is_link(table)) continue;
       // `is_certain`: the business key is an erased value, or the key belongs to a link to such a key.
       duckdb_.create_temp_table(keys_[&table] = duckdb_.unique_name("erased_keys"),
                                 "select '' as hk, false as is_certain limit 0");
@@ -68,28 +71,24 @@ class VaultErasurePlanner {
       }
     }
     std::vector<TableErasure> erasures;
-    for (const StoredVaultTable& table : tables_) erasures.push_back({table.table, conditions_.at(&table)});
+    for (const StoredVaultTable& table : tables_)
+      erasures.push_back(table.record.is_derived() ? derived_table_erasure(table)
+                                                   : TableErasure{table.table, conditions_.at(&table)});
     return erasures;
   }
 
  private:
   [[nodiscard]] const StoredVaultTable& parent_of(const StoredVaultTable& table,
                                                   std::size_t index = 0) const {
-    const std::string& name = table.record.parents.at(index);
-    const auto found = std::ranges::find(tables_, lower_case(name), [](const StoredVaultTable& one) {
-      return lower_case(one.record.lake_table);
-    });
-    if (found == tables_.end())
-      throw std::runtime_error{
-          fmt::format("{} refers to {}, which the vault no longer has", table.record.lake_table, name)};
-    return *found;
+    return find_parent_among(tables_, table, index);
   }
 
-  [[nodiscard]] std::vector<const StoredVaultTable*> hubs_of(const StoredVaultTable& table) const {
-    if (is_hub(table)) return {&table};
+  // The tables that hold the parts of a hub's or a link's key, in order. The last is the table itself.
+  [[nodiscard]] std::vector<const StoredVaultTable*> key_holders_of(const StoredVaultTable& table) const {
     std::vector<const StoredVaultTable*> hubs;
     for (std::size_t index = 0; index < table.record.parents.size(); ++index)
       hubs.push_back(&parent_of(table, index));
+    hubs.push_back(&table);
     return hubs;
   }
 
@@ -103,7 +102,7 @@ class VaultErasurePlanner {
 
   [[nodiscard]] std::string hash_key_of(const StoredVaultTable& table, KeyColumns columns) const {
     BusinessKeyParts parts;
-    for (const StoredVaultTable* hub : hubs_of(table)) {
+    for (const StoredVaultTable* hub : key_holders_of(table)) {
       for (const ColumnDefinition& part : business_key_of(*hub)) {
         const std::size_t index = columns[parts.size()];
         parts.push_back({cast_to_key_type_sql(column_alias(index), source_.columns[index].type, part.type),
@@ -158,7 +157,7 @@ class VaultErasurePlanner {
                 : fmt::format(" union select {} from {} where {}", quote_identifier(table.record.hash_key),
                               table.sql_name(), has_erased_value_sql(table)));
     KeyColumns rest = key;
-    for (const StoredVaultTable* hub : hubs_of(keyed)) {
+    for (const StoredVaultTable* hub : key_holders_of(keyed)) {
       const std::vector<ColumnDefinition> parts = business_key_of(*hub);
       if (hub != &keyed) collect(*hub, rest.first(parts.size()), "");
       for (std::size_t part = 0; part < parts.size(); ++part) {
@@ -202,7 +201,7 @@ class VaultErasurePlanner {
     std::string is_unused = fmt::format("{} in ({})", record_source_column, join(record_sources));
     for (const StoredVaultTable& other : tables_) {
       for (std::size_t index = 0; index < other.record.parents.size(); ++index) {
-        if (&parent_of(other, index) != &table) continue;
+        if (other.record.is_derived() || &parent_of(other, index) != &table) continue;
         is_unused += fmt::format(" and {} not in (select {} from {} where not ({}))", hash_key,
                                  quote_identifier(other.record.parent_keys[index]), other.sql_name(),
                                  conditions_.at(&other));
@@ -214,6 +213,17 @@ class VaultErasurePlanner {
                              is_among(table.record.hash_key, table, true),
                              is_among(table.record.hash_key, table, false), is_unused));
     return fmt::format("{} in (from {})", hash_key, removed);
+  }
+
+  // Removing one version also changes the rows of a pit around it, so the table is computed anew.
+  TableErasure derived_table_erasure(const StoredVaultTable& table) {
+    const DerivedTable derived = derived_table_among(tables_, table);
+    const std::string remaining = duckdb_.unique_name("remaining");
+    duckdb_.create_temp_table(remaining, "from " + derived.rows_sql([&](std::size_t index) {
+      const StoredVaultTable& input = parent_of(table, index);
+      return fmt::format("(from {} where not ({}))", input.sql_name(), conditions_.at(&input));
+    }));
+    return {table.table, "", remaining, derived.difference_sql(table.sql_name(), remaining)};
   }
 
   LoadContext& context_;

@@ -17,6 +17,10 @@ namespace freshet::loader {
 struct TableErasure {
   LakeTable table;
   std::string condition;  // SQL over the table's columns, for the rows to remove.
+  // A pit or a bridge has no condition, but a relation with its new rows, and one with the rows that it
+  // loses.
+  std::string new_rows;
+  std::string lost_rows;
 };
 
 // Has an entry for each table of the vault. The context's load must be the one that lands `source`.

@@ -24,15 +24,20 @@
 namespace freshet::loader {
 namespace {
 
-// A parent's `added_rows_table` has every key that the run has seen, whether stored or new. Only a status
-// satellite can refer to another key: a deleted key, which the satellite has stored itself.
+// A parent's `added_rows_table` has every key that the run has seen, whether stored or new. Only a satellite
+// that notices lost rows can refer to another key, which was stored earlier.
+//
+// Streamed rows are not checked again. Their keys were counted, and their parents got the same keys.
 void check_new_rows(DuckDb& duckdb, const VaultTablePlan& target) {
+  if (target.table->is_derived() || !target.streamed_rows.empty()) return;
   std::vector<std::string> parent_keys;
   for (const VaultTablePlan* parent : target.parents)
-    parent_keys.push_back("select hk from " + parent->added_rows_table);
+    parent_keys.push_back("select hk from " + parent->added_rows());
   if (target.table->kind == VaultTable::Kind::status)
     parent_keys.front() += fmt::format(" union all select hk from {} semi join (from {} where c0) using (hk)",
                                        stored_vault_rows_sql(target), target.added_rows_table);
+  if (!target.record.multi_active.empty() || !target.record.driving_keys.empty())
+    parent_keys.front() += " union all select hk from " + stored_vault_rows_sql(*target.parents.front());
   const std::vector<std::string> problems =
       find_vault_integrity_violations(duckdb, target.record, new_vault_rows_sql(target), parent_keys);
   if (!problems.empty())
@@ -53,6 +58,12 @@ LandingId stage_table_landing(LoadContext& context, VaultTablePlan& target) {
   return landing;
 }
 
+void write_rows(DuckDb& duckdb, const VaultTablePlan& target, const std::string& table) {
+  if (target.table->is_derived())
+    return apply_derived_table_change(duckdb, target.record, table, target.change);
+  duckdb.execute(fmt::format("insert into {} by name from {}", table, new_vault_rows_sql(target)));
+}
+
 void commit_vault(LoadContext& context, VaultPlan& plan) {
   const std::string& schema = plan.vault.schema;
   LakeCommitExtraInfo info{context.job.run.id, "rows"};
@@ -61,8 +72,8 @@ void commit_vault(LoadContext& context, VaultPlan& plan) {
   std::vector<const VaultTablePlan*> with_new_rows;
   for (VaultTablePlan& target : plan.targets) {
     const LandingId landing = definitions.landings.emplace_back(stage_table_landing(context, target));
-    (target.rows.inserted > 0 ? info.landings : info.unchanged).push_back(landing);
-    if (target.rows.inserted > 0) with_new_rows.push_back(&target);
+    (target.rows.has_no_changes() ? info.unchanged : info.landings).push_back(landing);
+    if (!target.rows.has_no_changes()) with_new_rows.push_back(&target);
     if (const auto rewrite = widen_vault_table_sql(target)) {
       SchemaChangeCommit{context, schema, target.name(), {landing}}.rewrite(*rewrite, target.stored.value());
       target.stored = context.find_table(schema, target.name());
@@ -78,9 +89,7 @@ void commit_vault(LoadContext& context, VaultPlan& plan) {
   context.lake.commit(context.load.name.text() + ": " + schema, info, folders, [&] {
     for (const VaultTablePlan* target : with_new_rows) {
       context.current_entity.set(target->name());
-      context.duckdb.execute(fmt::format("insert into {} by name from {}",
-                                         lake_table_name(schema, target->name()),
-                                         new_vault_rows_sql(*target)));
+      write_rows(context.duckdb, *target, lake_table_name(schema, target->name()));
     }
     context.current_entity.set("");
   });

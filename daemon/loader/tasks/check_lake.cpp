@@ -48,6 +48,8 @@ class LakeCheck {
     std::string problem;
   };
 
+  using NamesInSql = std::map<std::string, std::string>;  // By "schema.table" in lower case.
+
   std::string check_files() {
     const fs::path& data_path = context_.lake.data_path();
     const std::vector<CatalogFile> files = list_lake_data_files(context_.control.get());
@@ -70,9 +72,39 @@ class LakeCheck {
                        count_with_noun(files.size(), "file"), bad > 1 ? "are" : "is");
   }
 
+  std::vector<std::string> check_vault_table(const VaultRecord& record, const VaultRecords& records,
+                                             const NamesInSql& in_sql) {
+    std::vector<std::string> parent_keys;
+    for (const std::string& parent : record.parents) {
+      const auto found = records.find(lower_case(parent));
+      parent_keys.push_back(found == records.end()
+                                ? "select '' where false"
+                                : fmt::format("select {} from {}", quote_identifier(found->second.hash_key),
+                                              in_sql.at(found->first)));
+    }
+    return find_vault_integrity_violations(context_.duckdb, record, in_sql.at(lower_case(record.lake_table)),
+                                           parent_keys);
+  }
+
+  std::vector<std::string> check_derived_table(const VaultRecord& record, const VaultRecords& records,
+                                               const NamesInSql& in_sql) {
+    DerivedTable table{record};
+    for (const std::string& parent : record.parents) {
+      const auto found = records.find(lower_case(parent));
+      if (found == records.end())
+        return {"it is computed from " + parent + ", which has been dropped; drop it too"};
+      table.inputs.push_back(&found->second);
+    }
+    // A table that has left its load file is expected to fall behind.
+    if (!table.has_landed_with_its_inputs()) return {};
+    return find_derived_table_violations(
+        context_.duckdb, table, in_sql.at(lower_case(record.lake_table)),
+        [&](std::size_t index) { return in_sql.at(lower_case(record.parents[index])); });
+  }
+
   std::string check_vaults() {
     std::vector<std::string> names;
-    std::map<std::string, std::string> in_sql;
+    NamesInSql in_sql;
     for (const CatalogTable& table : list_tables(context_.control.get())) {
       names.push_back(table.full_name());
       in_sql[lower_case(table.full_name())] = lake_table_name(table.schema, table.name);
@@ -80,16 +112,8 @@ class LakeCheck {
     const VaultRecords records = read_vault_records(context_.control.get(), names);
     const DuckDbTransaction of_one_snapshot{context_.duckdb};
     for (const auto& [name, record] : records) {
-      std::vector<std::string> parent_keys;
-      for (const std::string& parent : record.parents) {
-        const auto found = records.find(lower_case(parent));
-        parent_keys.push_back(found == records.end()
-                                  ? "select '' where false"
-                                  : fmt::format("select {} from {}", quote_identifier(found->second.hash_key),
-                                                in_sql.at(found->first)));
-      }
-      for (const std::string& problem :
-           find_vault_integrity_violations(context_.duckdb, record, in_sql.at(name), parent_keys))
+      for (const std::string& problem : record.is_derived() ? check_derived_table(record, records, in_sql)
+                                                            : check_vault_table(record, records, in_sql))
         findings_.push_back({record.lake_table, "", problem});
     }
     if (records.empty()) return "";

@@ -31,8 +31,11 @@ DroppedObjects find_objects_to_drop(LoadContext& context, const std::string& sch
   if (constexpr std::string_view prefix = "sat_";
       name.starts_with(prefix) && table->find(load_id_column) == nullptr) {
     objects.views =
-        VaultTable{VaultTable::Kind::satellite, name.substr(prefix.size())}.table_and_view_names();
-    std::erase(objects.views, name);
+        VaultTable{.kind = VaultTable::Kind::satellite, .name = name.substr(prefix.size()), .has_ghost = true}
+            .table_and_view_names();
+    // This removes the satellite itself, and any other that is named like one of its views.
+    std::erase_if(objects.views,
+                  [&](const std::string& view) { return context.find_table(schema, view).has_value(); });
   }
   return objects;
 }

@@ -95,6 +95,7 @@ class Erasure {
   }
 
   std::int64_t count_rows(const TableErasure& erasure) {
+    if (!erasure.lost_rows.empty()) return context_.duckdb.count(erasure.lost_rows);
     return context_.duckdb.count(lake_table_name(erasure.table.schema, erasure.table.name) + " where " +
                                  erasure.condition);
   }
@@ -182,8 +183,9 @@ class Erasure {
     for (const Affected& one : affected_) {
       folders.push_back((one.table.folder / "..").lexically_normal());
       const std::string name = lake_table_name(one.table.schema, one.table.name);
-      statements.push_back(
-          fmt::format("create or replace table {0} as from {0} where not ({1})", name, one.condition));
+      statements.push_back(fmt::format(
+          "create or replace table {} as from {}", name,
+          one.new_rows.empty() ? fmt::format("{} where not ({})", name, one.condition) : one.new_rows));
       add_comment_statement(statements, "table " + name, "", one.table.comment);
       for (const auto& [column, comment] : one.table.column_comments)
         add_comment_statement(

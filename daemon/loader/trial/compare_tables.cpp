@@ -20,7 +20,7 @@ struct TriedTable {
   std::string name;
   std::vector<std::string> key;
   std::set<std::string> ignored_columns;  // They say when and from where a row came. In lower case.
-  std::string versioned_by;               // Of the rows with the same value here, only the latest counts.
+  std::string versioned_by;               // Of the rows with the same value here, only the latest count.
   bool has_private_key = false;
 };
 
@@ -33,19 +33,26 @@ TriedTable tried_table_of(const Entity& entity) {
 // A hub is compared by its business key, which a reader can recognise. Its hash key then shows as a changed
 // column if the hashing has changed.
 TriedTable tried_table_of(const Vault& vault, const VaultTable& table, bool has_private_key) {
-  return {vault.schema,
-          table.table_name(),
-          table.kind == VaultTable::Kind::hub ? table.key : std::vector{table.hash_key()},
-          {load_date_column, record_source_column, lower_case("hd_" + table.name)},
-          table.has_versions() ? table.hash_key() : "",
-          has_private_key};
+  TriedTable tried{vault.schema,
+                   table.table_name(),
+                   table.kind == VaultTable::Kind::hub ? table.key : std::vector{table.hash_key()},
+                   {load_date_column, record_source_column, lower_case("hd_" + table.name)},
+                   table.parent.empty() ? "" : table.hash_key(),
+                   has_private_key};
+  tried.key.insert(tried.key.end(), table.multi_active.begin(), table.multi_active.end());
+  if (table.kind == VaultTable::Kind::pit) {
+    tried.ignored_columns.insert("load_end_date");
+    for (const std::string& input : table.inputs)
+      tried.ignored_columns.insert(lower_case(pit_load_date_column(input)));
+  }
+  return tried;
 }
 
 std::string current_rows_sql(const TriedTable& tried, const LakeTable& table) {
   std::string rows = "from " + lake_table_name(table.schema, table.name);
   if (table.find(deleted_at_column) != nullptr) rows += " where _deleted_at is null";
   if (!tried.versioned_by.empty() && table.find(tried.versioned_by) != nullptr)
-    rows += fmt::format(" qualify row_number() over (partition by {} order by {} desc) = 1",
+    rows += fmt::format(" qualify rank() over (partition by {} order by {} desc) = 1",
                         quote_identifier(tried.versioned_by), load_date_column);
   return "(" + rows + ")";
 }

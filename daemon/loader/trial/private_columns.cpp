@@ -30,7 +30,8 @@ bool vault_reads_private_columns(LoadContext& context, const Vault& vault, bool 
       if (const auto stored = is_new ? context.find_landed_table(source.load, source.entity) : std::nullopt)
         columns->second = private_columns_of_live_table(context, *stored);
       const auto is_read = [&](const std::string& name) {
-        return any_column || contains_ignoring_case(source.key, name);
+        return any_column || contains_ignoring_case(source.key, name) ||
+               contains_ignoring_case(table.multi_active, name);
       };
       if (std::ranges::any_of(columns->second, is_read)) return true;
     }

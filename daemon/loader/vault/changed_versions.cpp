@@ -46,7 +46,7 @@ void add_satellite_versions_for_unique_keys(const VaultSourceBatch& batch, const
       from {} as fresh left join {} as latest using (hk)
       where fresh.hd is distinct from latest.hd)",
                                    target.added_rows_table, values, quote_literal(batch.feed.source->text()),
-                                   batch_table, latest));
+                                   batch.rows, latest));
 }
 
 }  // namespace freshet::loader

@@ -9,7 +9,7 @@
 namespace freshet::loader {
 
 // A relation with each hash key (hk), and the hashdiff (hd) and the load_date of its latest version. If
-// `only` names a table, it has only that table's keys. `stored_hashdiff` is SQL over the stored rows, and
+// `only` is a relation, it has only the keys of that. `stored_hashdiff` is SQL over the stored rows, and
 // `fresh_hashdiff` over the rows that this run has added.
 std::string latest_versions_sql(const VaultTablePlan& target, const std::string& only = "",
                                 const std::string& stored_hashdiff = "hd",
@@ -21,7 +21,7 @@ void insert_changed_satellite_versions(const VaultSourceBatch& batch, const Vaul
                                        const std::string& rows, const std::string& values,
                                        const std::string& latest);
 
-// A faster form for `batch_table`, if no key occurs twice in it.
+// A faster form for the batch's own rows, if no key occurs twice in them.
 void add_satellite_versions_for_unique_keys(const VaultSourceBatch& batch, const VaultTablePlan& target,
                                             const std::string& values, const std::string& latest);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "config/yaml/limits.h"
 #include "loader/duckdb/sql_text.h"
 #include "loader/duckdb/types.h"
 #include "text/strings.h"
@@ -35,6 +36,15 @@ std::string hash_key_sql(const std::string& hash, const BusinessKeyParts& parts)
 
 std::string is_blank_key_sql(const BusinessKeyParts& parts) {
   return fmt::format("coalesce({}) is null", join_mapped(parts, ", ", hash_input_sql));
+}
+
+std::string blank_hash_keys_sql(const std::string& hash) {
+  return fmt::format("select {}(repeat('@@NULO@@||', range) || '@@NULO@@') from range({})", hash,
+                     limits::key_columns);
+}
+
+std::string ghost_hash_key_sql(const std::string& hash) {
+  return quote_literal(std::string(hash == "md5" ? 32 : 64, '0'));
 }
 
 std::string business_key_text_sql(const BusinessKeyParts& parts) {

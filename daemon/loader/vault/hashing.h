@@ -20,6 +20,12 @@ std::string hash_key_sql(const std::string& hash, const BusinessKeyParts& parts)
 // Whether every part is NULL or blank.
 std::string is_blank_key_sql(const BusinessKeyParts& parts);
 
+// A query for the hash keys of blank keys, with any number of parts.
+std::string blank_hash_keys_sql(const std::string& hash);
+
+// The hash key of a ghost record, which is all zeros.
+std::string ghost_hash_key_sql(const std::string& hash);
+
 // The key as a text such as ('A||B', 'C'). Unlike hash keys, two such texts are equal only if the keys are
 // the same.
 std::string business_key_text_sql(const BusinessKeyParts& parts);

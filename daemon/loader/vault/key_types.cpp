@@ -34,9 +34,9 @@ bool format_values_differently(const std::string& a, const std::string& b) {
 
 std::string key_type_advice(const VaultTablePlan& hub, const std::string& type) {
   return fmt::format(
-      "give the hub `key_type: {}`{}, or whichever type all its keys are; or VARCHAR, to hash each text as "
+      "give the {} `key_type: {}`{}, or whichever type all its keys are; or VARCHAR, to hash each text as "
       "it is",
-      type, hub.table->key.size() > 1 ? " in a list with one type for each column" : "");
+      hub.noun(), type, hub.table->key.size() > 1 ? " in a list with one type for each column" : "");
 }
 
 std::string suggested_key_type(const std::string& a, const std::string& b) {
@@ -81,10 +81,10 @@ void require_unchanged_key_format(const VaultTableSource& feed) {
       const std::string as_before = change.before != "VARCHAR"     ? change.before
                                     : is_number_type(change.after) ? "BIGINT"
                                                                    : change.after;
-      throw configuration_error(
-          fmt::format("its key {} became {} in {}, and was {}, so its hash keys would change; give its hub "
-                      "`key_type: {}`, or the vault another into:",
-                      change.column, change.after, feed.source->text(), change.before, as_before));
+      throw configuration_error(fmt::format(
+          "its key {} became {} in {}, and was {}, so its hash keys would change; give its {} "
+          "`key_type: {}`, or the vault another into:",
+          change.column, change.after, feed.source->text(), change.before, feed.key_owners[part], as_before));
     }
   }
 }
@@ -131,7 +131,7 @@ void require_same_key_format_in_all_sources(DuckDb& duckdb, const VaultTablePlan
            from added join (from added union all select {0} from {2}) as other using (shortest)
            where added.hk <> other.hk and added.record_source <> other.record_source
            order by all limit 1)",
-                                columns, hub.added_rows_table, stored_vault_rows_sql(hub)))) {
+                                columns, hub.added_rows(), stored_vault_rows_sql(hub)))) {
     throw configuration_error(fmt::format(
         "the key {} of {} and the key {} of {} would be two rows; {}", shorten(*row[0]), *row[1],
         shorten(*row[2]), *row[3], key_type_advice(hub, suggested_key_type(typed->type, typed->type))));

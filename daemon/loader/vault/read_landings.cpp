@@ -14,6 +14,7 @@
 #include "loader/vault/source_batch.h"
 #include "loader/vault/staged_table.h"
 #include "loader/vault/table_sql.h"
+#include "loader/vault/update_derived.h"
 #include "text/messages.h"
 #include "text/strings.h"
 
@@ -73,8 +74,7 @@ class LandingReader {
                                     const VaultTableSource& feed) {
     const VaultStagingTable& staged = *feed.staged;
     std::set<std::string> needed = lower_case_set(staged.current_names(feed.record.key));
-    needed.merge(
-        lower_case_set(staged.current_names(target.table->columns.value_or(std::vector<std::string>{}))));
+    needed.merge(lower_case_set(staged.current_names(target.table->listed_columns())));
     for (const std::string& column : staged.current_names(landing.provenance.lacks)) {
       if (needed.contains(lower_case(column))) return column;
     }
@@ -143,16 +143,28 @@ class LandingReader {
     log_warning(target.name(), text);
   }
 
+  static void add_versions(VaultSourceBatch& batch, VaultTablePlan& target) {
+    if (target.table->kind == VaultTable::Kind::status) {
+      add_status_satellite_rows(batch, target);
+    } else if (target.table->kind == VaultTable::Kind::effectivity) {
+      add_effectivity_rows(batch, target);
+    } else if (!target.table->multi_active.empty()) {
+      add_multi_active_versions(batch, target);
+    } else {
+      add_satellite_versions(batch, target);
+    }
+    target.is_empty = false;
+  }
+
   void add_batch(VaultSourceBatch batch, VaultTablePlan& target) {
     const bool has_versions = target.table->has_versions();
-    const VaultTablePlan& parent = has_versions ? *target.parents.front() : target;
+    VaultTablePlan& parent = has_versions ? *target.parents.front() : target;
     const auto [entry, is_first] =
         keys_added_.try_emplace({&parent, batch.feed.key, batch.feed.record.seen_run});
     const bool adds_keys = is_first || batch.skips_bad_rows;
     if (adds_keys || has_versions) entry->second = read_vault_source_batch(batch, target);
     if (adds_keys) add_business_keys(batch, parent);
-    if (target.table->kind == VaultTable::Kind::satellite) add_satellite_versions(batch, target);
-    if (target.table->kind == VaultTable::Kind::status) add_status_satellite_rows(batch, target);
+    if (has_versions) add_versions(batch, target);
 
     const auto reject = [&](std::int64_t rows, const char* why) {
       if (rows > 0)
@@ -180,11 +192,17 @@ class LandingReader {
 
 void read_vault_source_landings(LoadContext& context, VaultPlan& plan, std::int64_t reset_snapshot) {
   DuckDb& duckdb = context.duckdb;
-  for (const VaultTablePlan& target : plan.targets) create_added_rows_table(duckdb, target);
+  for (const VaultTablePlan& target : plan.targets) {
+    if (!target.table->is_derived()) create_added_rows_table(duckdb, target);
+  }
   LandingReader reader{context, plan, reset_snapshot};
   for (const VaultSourceLanding& landing : plan.landings) reader.read(landing);
   for (VaultTablePlan& target : plan.targets) {
     context.current_entity.set(target.name());
+    if (target.table->is_derived()) {
+      plan_derived_table_update(duckdb, target, reset_snapshot > 0);
+      continue;
+    }
     target.rows.inserted = duckdb.count(new_vault_rows_sql(target));
     if (target.rows.inserted > 0)
       prefix_errors_with_table_name(target, [&] { require_same_key_format_in_all_sources(duckdb, target); });

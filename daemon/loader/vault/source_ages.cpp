@@ -18,6 +18,14 @@ bool adds_rows_to(const Vault& vault, const VaultTable& reader, const VaultTable
                              [&](const LinkHubRole& role) { return vault.find_parent(role.hub) == &table; });
 }
 
+// Whether rows that are read for `reader` go into `table`, or into a table that it is computed from.
+bool counts_for(const Vault& vault, const VaultTable& reader, const VaultTable& table) {
+  return adds_rows_to(vault, reader, table) ||
+         std::ranges::any_of(table.inputs, [&](const std::string& input) {
+           return adds_rows_to(vault, reader, *vault.find_table(input));
+         });
+}
+
 }  // namespace
 
 VaultSourceDataAges::VaultSourceDataAges(Database& database, const Vault& vault) {
@@ -41,13 +49,13 @@ std::optional<Instant> VaultSourceDataAges::oldest_read_by(const VaultTable& tab
                                                            const VaultPlan& plan) const {
   std::vector<std::optional<Instant>> ages;
   for (const VaultTablePlan& reader : plan.targets) {
-    if (!adds_rows_to(plan.vault, *reader.table, table)) continue;
+    if (!counts_for(plan.vault, *reader.table, table)) continue;
     for (const VaultTableSource& feed : reader.feeds) ages.push_back(ages_.at(feed.source->text()));
   }
   // None of its sources has a table yet. It is as current as the knowledge that they are empty.
   if (ages.empty()) {
     for (const VaultTable& reader : plan.vault.tables) {
-      if (!adds_rows_to(plan.vault, reader, table)) continue;
+      if (!counts_for(plan.vault, reader, table)) continue;
       for (const VaultSource& source : reader.from) ages.push_back(ages_.at(source.text()));
     }
   }

@@ -113,6 +113,12 @@ std::string VaultStagingTable::versions_at(std::int64_t snapshot, const VaultSou
                      operation());
 }
 
+ColumnIndexes VaultStagingTable::row_identity(const VaultSourceLanding& landing,
+                                              const ColumnIndexes& fallback) const {
+  const std::vector<std::string> names = current_names(landing.provenance.keyed_by);
+  return names.empty() ? fallback : schema_.indexes_of(names, "replica identity");
+}
+
 void VaultStagingTable::use_sample(DuckDb& duckdb, std::int64_t rows) {
   sample_table_ = duckdb.unique_name("sample");
   duckdb.create_temp_table(

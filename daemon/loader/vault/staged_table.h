@@ -49,6 +49,10 @@ class VaultStagingTable {
     return column_alias(schema_.index_of(operation_column, "operation"));
   }
 
+  // The columns that tell the rows of a change log apart. `fallback` if the source's table has no key.
+  [[nodiscard]] ColumnIndexes row_identity(const VaultSourceLanding& landing,
+                                           const ColumnIndexes& fallback) const;
+
   // From now on, every snapshot has the same `rows` of the table's current rows.
   void use_sample(DuckDb& duckdb, std::int64_t rows);
 

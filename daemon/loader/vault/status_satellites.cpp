@@ -1,15 +1,13 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "loader/duckdb/column_aliases.h"
 #include "loader/duckdb/sql_text.h"
 #include "loader/vault/changed_versions.h"
+#include "loader/vault/current_rows.h"
 #include "loader/vault/hashing.h"
 #include "loader/vault/source_batch.h"
 #include "loader/vault/staged_table.h"
 #include "loader/vault/vault_plan.h"
-#include "text/strings.h"
 
 namespace freshet::loader {
 namespace {
@@ -18,7 +16,6 @@ namespace {
 // truncated or copied again.
 std::string status_from_change_log(const VaultSourceBatch& batch) {
   const VaultStagingTable& staged = *batch.feed.staged;
-  const std::vector<std::string> identity = staged.current_names(batch.landing.provenance.keyed_by);
   return fmt::format(
       R"((
       with log as materialized (
@@ -36,25 +33,15 @@ std::string status_from_change_log(const VaultSourceBatch& batch) {
       select hk, c0, c0::varchar as hd, version, _load_id, _loaded_at
       from presence join (select distinct version, _load_id, _loaded_at from log where _load_id > {5}) using (version)))",
       is_blank_key_sql(batch.key()), hash_key_sql(batch.hash, batch.key()),
-      column_aliases(identity.empty() ? batch.feed.key
-                                      : staged.schema().indexes_of(identity, "replica identity")),
-      staged.operation(), staged.rows_at(batch.landing.readable_at.value(), batch.landing),
+      column_aliases(staged.row_identity(batch.landing, batch.feed.key)), staged.operation(),
+      staged.rows_at(batch.landing.readable_at.value(), batch.landing),
       to_string(batch.feed.record.seen_run));
-}
-
-// An update can remove a business key only if the table is merged by another key.
-bool may_have_lost_keys(const VaultSourceBatch& batch) {
-  const VaultSourceLanding& landing = batch.landing;
-  const bool is_merged_by_it = std::ranges::includes(lower_case_set(landing.provenance.keyed_by),
-                                                     lower_case_set(batch.feed.record.key));
-  return batch.follows_skipped_landing || landing.rows.deleted > 0 ||
-         (landing.rows.updated > 0 && !is_merged_by_it);
 }
 
 std::string status_from_table(const VaultSourceBatch& batch, const VaultTablePlan& target) {
   std::string rows =
-      fmt::format("select hk, false as c0, min(_loaded_at) as _loaded_at from {} group by hk", batch_table);
-  if (may_have_lost_keys(batch)) {
+      fmt::format("select hk, false as c0, min(_loaded_at) as _loaded_at from {} group by hk", batch.rows);
+  if (may_have_lost_rows(batch, batch.feed.record.key)) {
     rows += fmt::format(
         " union all select hk, true, {}::timestamptz from (from {} where hd = 'false') anti join (select {} "
         "as hk from {} where not {}) using (hk)",

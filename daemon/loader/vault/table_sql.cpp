@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "loader/duckdb/column_aliases.h"
@@ -27,7 +28,15 @@ std::vector<VaultColumn> all_columns(const VaultTablePlan& target) {
   if (target.table->kind == VaultTable::Kind::satellite) all.push_back({"hd", target.hashdiff(), "VARCHAR"});
   for (std::size_t index = 0; index < target.columns.size(); ++index)
     all.push_back({column_alias(index), target.columns[index].name, target.columns[index].type});
-  all.push_back({load_date_column, load_date_column, timestamptz_type});
+  const VaultColumn load_date{load_date_column, load_date_column, timestamptz_type};
+  if (target.table->is_derived()) {
+    all.insert(all.begin() + 1, load_date);
+    return all;
+  }
+  // Readers expect a link's dependent keys after its hubs.
+  if (target.table->kind == VaultTable::Kind::link)
+    std::rotate(all.begin() + 1, all.begin() + 1 + std::ssize(target.table->key), all.end());
+  all.push_back(load_date);
   all.push_back({record_source_column, record_source_column, "VARCHAR"});
   return all;
 }
@@ -53,11 +62,30 @@ void add_views(std::vector<std::string>& statements, const VaultTablePlan& targe
   };
   const std::string table = quote_identifier(target.name());
   const std::string by_key = "partition by " + quote_identifier(target.table->hash_key());
+  if (!target.table->multi_active.empty()) {
+    add("_current",
+        fmt::format("select * from {} qualify load_date = max(load_date) over ({})", table, by_key));
+    return add("_history",
+               fmt::format("select *, min(load_date) over ({} order by load_date groups between 1 following "
+                           "and 1 following) as load_end_date from {}",
+                           by_key, table));
+  }
   add("_current", fmt::format("select * from {} qualify row_number() over ({} order by load_date desc) = 1",
                               table, by_key));
   add("_history",
       fmt::format("select *, lead(load_date) over ({} order by load_date) as load_end_date from {}", by_key,
                   table));
+}
+
+// The ghost record is in a view of its own, so that a pit changes nothing for the satellite's other readers.
+void add_ghost_views(std::vector<std::string>& statements, const VaultTablePlan& pit,
+                     const std::string& schema) {
+  for (const VaultTablePlan* input : pit.parents) {
+    if (!input->table->has_versions()) continue;
+    statements.push_back(fmt::format("create view if not exists {} as select * from {} union all by name {}",
+                                     lake_table_name(schema, input->name() + ghost_view_suffix),
+                                     quote_identifier(input->name()), ghost_record_sql(input->record)));
+  }
 }
 
 void add_comments(std::vector<std::string>& statements, LoadContext& context, const VaultTablePlan& target,
@@ -90,13 +118,19 @@ std::string stored_vault_rows_sql(const VaultTablePlan& target) {
   return "(" + select_stored(target, target.stored) + ")";
 }
 
+std::string all_vault_rows_sql(const VaultTablePlan& target) {
+  return fmt::format("(select {0} from {1} union all select {0} from {2})",
+                     join_mapped(all_columns(target), ", ", std::mem_fn(&VaultColumn::alias)),
+                     stored_vault_rows_sql(target), target.added_rows());
+}
+
 std::string new_vault_rows_sql(const VaultTablePlan& target) {
   return fmt::format("(select {} from {}{})",
                      join_mapped(all_columns(target), ", ",
                                  [](const VaultColumn& column) {
                                    return column.alias + " as " + quote_identifier(column.name);
                                  }),
-                     target.added_rows_table, target.table->has_versions() ? "" : " where is_new");
+                     target.added_rows(), target.table->has_versions() ? "" : " where is_new");
 }
 
 std::optional<std::string> widen_vault_table_sql(const VaultTablePlan& target) {
@@ -124,6 +158,8 @@ std::vector<std::string> vault_table_ddl_statements(LoadContext& context, const 
       statements.push_back(
           fmt::format("alter table {} add column {} {}", table, quote_identifier(name), type));
   }
+  if (target.table->kind == VaultTable::Kind::pit && !target.follows_its_inputs)
+    add_ghost_views(statements, target, schema);
   add_comments(statements, context, target, table);
   return statements;
 }

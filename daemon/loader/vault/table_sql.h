@@ -18,6 +18,9 @@ void create_added_rows_table(DuckDb& duckdb, const VaultTablePlan& target);
 // The rows in the lake, with those same aliases. No rows if there is no table yet.
 std::string stored_vault_rows_sql(const VaultTablePlan& target);
 
+// The stored rows, and those of `added_rows()`. A key of a hub or a link may be in both.
+std::string all_vault_rows_sql(const VaultTablePlan& target);
+
 // The rows that the run adds, with the column names of the lake.
 std::string new_vault_rows_sql(const VaultTablePlan& target);
 

@@ -13,6 +13,7 @@
 #include "loader/duckdb/sql_text.h"
 #include "loader/reporting/log.h"
 #include "loader/sources/column.h"
+#include "loader/vault/integrity_checks.h"
 #include "loader/vault/key_types.h"
 #include "text/messages.h"
 #include "text/spelling.h"
@@ -52,9 +53,13 @@ class VaultPlanner {
     for (VaultTablePlan& target : plan_.targets) {
       for (VaultTableSource& feed : target.feeds) assign_key_types(target, feed, feed.key);
     }
+    for (VaultTablePlan& target : plan_.targets) {
+      if (target.table->is_derived()) wait_for_inputs(target);
+    }
     std::erase_if(plan_.targets, [](const VaultTablePlan& target) { return !target.has_source; });
     for (VaultTablePlan& target : plan_.targets)
-      prefix_errors_with_table_name(target, [&] { finish_table(target); });
+      prefix_errors_with_table_name(
+          target, [&] { target.table->is_derived() ? finish_derived_table(target) : finish_table(target); });
   }
 
  private:
@@ -120,18 +125,20 @@ class VaultPlanner {
     return nullptr;
   }
 
-  VaultTablePlan& find_table_plan(const std::string& name) {
-    return *std::ranges::find(plan_.targets, vault_.find_parent(name), &VaultTablePlan::table);
+  VaultTablePlan& find_table_plan(const VaultTable* table) {
+    return *std::ranges::find(plan_.targets, table, &VaultTablePlan::table);
   }
 
   void plan_table(VaultTablePlan& target) {
     const VaultTable& table = *target.table;
     target.added_rows_table = fmt::format("fresh_{}", plan_.targets.size());
     target.stored = context_.find_table(vault_.schema, target.name());
-    if (table.has_versions()) target.parents = {&find_table_plan(table.parent)};
+    if (table.has_versions()) target.parents = {&find_table_plan(vault_.find_parent(table.parent))};
+    for (const std::string& input : table.inputs)
+      target.parents.push_back(&find_table_plan(vault_.find_table(input)));
     for (const std::string& part : table.key) add_column(target, {part, ""});
     for (const LinkHubRole& role : table.roles) {
-      target.parents.push_back(&find_table_plan(role.hub));
+      target.parents.push_back(&find_table_plan(vault_.find_parent(role.hub)));
       add_column(target, {"hk_" + role.name, "VARCHAR"});
     }
     for (const VaultSource& source : table.from) {
@@ -143,6 +150,8 @@ class VaultPlanner {
       }
     }
     if (table.kind == Kind::status) add_column(target, {"deleted", "BOOLEAN"});
+    for (const std::string& role : table.driving_key) add_column(target, {"hk_" + role, "VARCHAR"});
+    if (table.kind == Kind::effectivity) add_column(target, {is_active_column, "BOOLEAN"});
     if (table.kind == Kind::satellite && !target.feeds.empty()) choose_columns(target, target.feeds.front());
   }
 
@@ -175,7 +184,11 @@ class VaultPlanner {
                                 columns[index].name) > 0;
     });
     if (target.table->columns)
-      indexes = column_indexes_in(*feed.staged, *feed.source, *target.table->columns);
+      indexes = column_indexes_in(*feed.staged, *feed.source, target.table->listed_columns());
+    target.multi_active_columns = column_indexes_in(*feed.staged, *feed.source, target.table->multi_active);
+    for (const std::size_t index : target.multi_active_columns) {
+      if (std::ranges::count(indexes, index) == 0) indexes.push_back(index);
+    }
     for (const std::size_t index : indexes) {
       // A column that is renamed in its source keeps its old name here, because the name is part of each
       // hashdiff.
@@ -200,6 +213,7 @@ class VaultPlanner {
       const ColumnMapping& column = feed.staged->schema().columns[key[part]];
       const std::string& asked =
           feed.key_types.emplace_back(target.table->key_types.empty() ? "" : target.table->key_types[part]);
+      feed.key_owners.push_back(target.noun());
       feed.key_parts.push_back(
           {cast_to_key_type_sql(column_alias(key[part]), column.type, asked), target.table->case_sensitive});
       target.key_columns.push_back({part, feed.source->text() + "." + column.name, column.type});
@@ -211,6 +225,49 @@ class VaultPlanner {
     }
   }
 
+  static void wait_for_inputs(VaultTablePlan& target) {
+    const auto missing = std::ranges::find(target.parents, false, &VaultTablePlan::has_source);
+    target.has_source = missing == target.parents.end();
+    if (!target.has_source)
+      log_warning(target.name(), "it is not built yet, as " + (*missing)->name() + " is not");
+  }
+
+  void finish_derived_table(VaultTablePlan& target) const {
+    const VaultTable& table = *target.table;
+    const auto [hash, key] = vault_table_identity(vault_, table, "");
+    VaultRecord& record = target.record = {vault_.lake_table(table), hash, key, table.hash_key()};
+    record.derived_as = table.kind == Kind::pit ? derived_as_pit : derived_as_bridge;
+    for (const VaultTablePlan* input : target.parents) {
+      record.parents.push_back(input->record.lake_table);
+      record.parent_keys.push_back(input->table->has_versions() ? pit_hash_key_column(input->name())
+                                                                : input->record.hash_key);
+    }
+    for (ColumnDefinition& column : target.derived_table().columns()) add_column(target, std::move(column));
+    const VaultRecord* before = record_of(table);
+    check_against_stored(target, before);
+    if (before == nullptr) return;
+    for (const ColumnDefinition& column : target.columns) {
+      if (target.stored->find(column.name) == nullptr)
+        throw configuration_error(fmt::format(
+            "it has no column {}, as one of its links was built anew with other hubs; give it another name",
+            column.name));
+    }
+    target.follows_its_inputs = std::ranges::all_of(target.parents, [&](const VaultTablePlan* input) {
+      return input->stored && record_of(*input->table)->run == before->run;
+    });
+  }
+
+  // `lake check` needs these columns, and has no load file.
+  static void record_special_columns(VaultTablePlan& target) {
+    for (const std::size_t index : target.multi_active_columns) {
+      const auto place =
+          std::ranges::find(target.satellite_columns, index) - target.satellite_columns.begin();
+      target.record.multi_active.push_back(target.columns[static_cast<std::size_t>(place)].name);
+    }
+    for (const std::string& role : target.table->driving_key)
+      target.record.driving_keys.push_back("hk_" + role);
+  }
+
   void finish_table(VaultTablePlan& target) const {
     const VaultTable& table = *target.table;
     const auto [hash, key] =
@@ -219,21 +276,22 @@ class VaultPlanner {
         target.record = {vault_.lake_table(table), hash, key, table.hash_key(), table.has_versions()};
     for (std::size_t index = 0; index < target.parents.size(); ++index) {
       record.parents.push_back(target.parents[index]->record.lake_table);
-      record.parent_keys.push_back(table.has_versions() ? table.hash_key() : target.columns[index].name);
+      record.parent_keys.push_back(table.has_versions() ? table.hash_key() : "hk_" + table.roles[index].name);
     }
+    record_special_columns(target);
     refuse_duplicate_columns(target);
     std::set<std::string> layout;
     for (auto& [name, type] : target.columns) {
       layout.insert(lower_case(name) + " " + type);
       if (const ColumnDefinition* known = target.stored ? target.stored->find(name) : nullptr)
-        type = table.kind == Kind::hub ? common_key_type(known->type, type)
-                                       : wider_type(known->type, type).value_or("VARCHAR");
+        type = table.is_hub_or_link() ? common_key_type(known->type, type)
+                                      : wider_type(known->type, type).value_or("VARCHAR");
     }
     record.layout = fmt::to_string(fmt::join(layout, ", "));
     const VaultRecord* before = record_of(table);
     check_against_stored(target, before);
     for (const VaultTableSource& feed : target.feeds) require_unchanged_key_format(feed);
-    if (table.kind == Kind::hub) require_compatible_key_types(context_.duckdb, target);
+    if (table.is_hub_or_link()) require_compatible_key_types(context_.duckdb, target);
     if (table.kind != Kind::satellite || before == nullptr) return;
     adopt_declared_types(target, before->layout != record.layout);
     if (before->layout != record.layout) warn_of_dropped_columns(target);
@@ -294,12 +352,15 @@ class VaultPlanner {
   static void check_against_stored(VaultTablePlan& target, const VaultRecord* before) {
     VaultRecord& now = target.record;
     if (before == nullptr && target.stored &&
-        (target.stored->rows > 0 || target.stored->find(record_source_column) == nullptr))
+        (target.stored->rows > 0 ||
+         target.stored->find(target.table->is_derived() ? load_date_column : record_source_column) ==
+             nullptr))
       throw configuration_error(
           now.lake_table + " is in the lake already, and no vault made it; choose another name, or into:");
     // The table exists only because a first run failed. The load file may have changed since, so the table is
     // created again.
     if (before == nullptr) target.stored.reset();
+    target.is_empty = before == nullptr;
     if (before != nullptr && !target.stored)
       throw configuration_error(
           now.lake_table +
@@ -321,6 +382,12 @@ class VaultPlanner {
 };
 
 }  // namespace
+
+DerivedTable VaultTablePlan::derived_table() const {
+  DerivedTable derived{record};
+  for (const VaultTablePlan* input : parents) derived.inputs.push_back(&input->record);
+  return derived;
+}
 
 std::size_t VaultTablePlan::key_column_count() const {
   return table->kind == Kind::hub ? table->key.size() : table->from.front().key.size();

@@ -15,6 +15,7 @@
 #include "loader/duckdb/connection.h"
 #include "loader/ducklake/lake_table.h"
 #include "loader/reporting/errors.h"
+#include "loader/vault/derived_table.h"
 #include "loader/vault/hashing.h"
 #include "loader/vault/staged_table.h"
 
@@ -32,6 +33,7 @@ struct VaultTableSource {
   BusinessKeyParts key_parts;  // The business key, as SQL over the source's columns.
   // For each part of the key, the key_type of its hub. Empty if the hub has none.
   std::vector<std::string> key_types;
+  std::vector<const char*> key_owners;  // For each part of the key, "hub", or "link" for a dependent key.
 };
 
 // A column from which one part of a hub's key is read.
@@ -41,30 +43,47 @@ struct KeyColumn {
   std::string type;
 };
 
-// One hub, link or satellite, and what this run adds to it.
+// One table of the vault, and what this run adds to it.
 struct VaultTablePlan {
   const VaultTable* table = nullptr;
   std::vector<VaultTableSource> feeds;
-  std::vector<VaultTablePlan*>
-      parents;  // For a link, the hub of each role. For a satellite, its hub or link.
+  // For a link, the hub of each role. For a satellite, its hub or link. For a pit or a bridge, its inputs.
+  std::vector<VaultTablePlan*> parents;
 
   // All columns but the hash key, the hashdiff, load_date and record_source. Their aliases are c0, c1, and so
-  // on.
+  // on. A link's dependent keys come before the hash keys of its hubs.
   std::vector<ColumnDefinition> columns;
   std::vector<LakeComment> comments;   // One for each of `columns`.
   ColumnIndexes satellite_columns;     // Indexes into the source's columns.
-  std::vector<KeyColumn> key_columns;  // Only for a hub.
+  ColumnIndexes multi_active_columns;  // Likewise.
+  std::vector<KeyColumn> key_columns;  // For a hub's key, or a link's dependent keys.
 
   std::optional<LakeTable> stored;
   VaultRecord record;
 
   bool has_source = false;
   std::string added_rows_table;  // The temporary table that holds what this run adds.
+  // The first rows of a new table are not copied into `added_rows_table`, unless more rows follow. This is a
+  // query for them, over a snapshot of the source.
+  std::string streamed_rows;
+  bool is_empty = false;  // It is new, and this run has not read anything for it yet.
+
+  // For a pit or a bridge.
+  bool follows_its_inputs = false;  // Its stored rows are those that its inputs' stored rows give.
+  DerivedTableChange change;
+
   RowCounts rows;
   std::optional<Instant> data_as_of;
 
   [[nodiscard]] std::string name() const { return table->table_name(); }
   [[nodiscard]] std::string hashdiff() const { return "hd_" + table->name; }
+  // A relation with the columns of `added_rows_table`, and all that this run adds.
+  [[nodiscard]] const std::string& added_rows() const {
+    return streamed_rows.empty() ? added_rows_table : streamed_rows;
+  }
+  // "hub" or "link"
+  [[nodiscard]] const char* noun() const { return table->kind == VaultTable::Kind::hub ? "hub" : "link"; }
+  [[nodiscard]] DerivedTable derived_table() const;
   // How many columns of a source make the table's key.
   [[nodiscard]] std::size_t key_column_count() const;
 };

@@ -74,3 +74,26 @@ class Vault:
 
     def sql(self, query, *options):
         return json.loads(self.site.ok("lake", "sql", query, "--json", *options))
+
+    def assert_pit_equals_as_of_queries(self, pit, parent, satellites):
+        """At each load_date, and just before it. `parent` is a table's name, such as hub_student."""
+        key = "hk_" + parent.partition("_")[2]
+        dates = " union ".join(f"select load_date from {table}" for table in [parent, *satellites])
+        times = f"(select unnest([load_date, load_date - interval 1 microsecond]) as t from ({dates}))"
+        for satellite in satellites:
+            not_compared = f"{key}, load_date, record_source"
+            through_pit = self.query(
+                f"""select t, pit.{key}, s.* exclude ({not_compared}) from {times}
+                    join {pit} as pit on pit.load_date <= t and t < coalesce(load_end_date, 'infinity')
+                    join {satellite}_with_ghost as s
+                      on s.{key} = pit.{satellite}_hk and s.load_date = pit.{satellite}_load_date
+                    order by all"""
+            )
+            as_of = self.query(
+                f"""select t, parent.{key}, s.* exclude ({not_compared}, load_end_date) from {times}
+                    join {parent} as parent on parent.load_date <= t
+                    left join {satellite}_history as s
+                      on s.{key} = parent.{key} and s.load_date <= t and t < coalesce(load_end_date, 'infinity')
+                    order by all"""
+            )
+            assert through_pit == as_of != [], satellite

@@ -3,11 +3,11 @@
 import hashlib
 import hmac
 import json
-import subprocess
 
 from harness.checks import APPENDS, COLUMNS, COPIES, entities, live
 from harness.lake import Folder
 from harness.postgres import url
+from harness.repair import erase
 from harness.search import places_with
 
 KEY = "a key that is long enough for the lake"
@@ -17,15 +17,6 @@ MASKS = {"email": {"mask": "hash"}, "card": {"mask": {"keep_last": 4}}, "born": 
 
 def hashed(text):
     return hmac.new(KEY.encode(), text.encode(), hashlib.sha256).hexdigest()
-
-
-def erase(site, table, values, *options, column="email", code=0):
-    command = [site.binary, "lake", "erase", table, "--column", column, "--reason", "request 17", *options]
-    result = subprocess.run(
-        command, input=values, env=site.environment, capture_output=True, text=True, check=False
-    )
-    assert result.returncode == code, result
-    return result.stdout + result.stderr
 
 
 def test_a_masked_value_reaches_no_file_in_any_write_mode(shop, postgres):

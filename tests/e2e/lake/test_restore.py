@@ -4,15 +4,8 @@ import json
 
 from harness.checks import APPENDS, COLUMNS, COPIES, entities, live
 from harness.lake import incremental
+from harness.repair import newest_snapshot, restore
 from harness.vault import students
-
-
-def newest_snapshot(shop):
-    return shop.query("select max(snapshot_id) from lake.snapshots()")[0][0]
-
-
-def restore(site, table, to, code=0):
-    return site.refused(code, "lake", "restore", table, "--to", to, "--reason", "a bad extract")
 
 
 def test_after_a_restore_the_next_run_makes_the_table_equal_the_source_in_each_write_mode(shop):

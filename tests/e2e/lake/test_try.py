@@ -13,24 +13,12 @@ from harness.cdc import LOG, REPLICA, SLOT
 from harness.lake import incremental, on
 from harness.postgres import PASSWORD, url
 from harness.search import places_with
+from harness.trial import counts, tried
 from harness.vault import STUDENTS, students, with_hub
 from harness.waiting import until
 
 ANA = "ana.ruiz@example.org"
 KEYED = {"name": "t", "primary_key": "id"}
-
-
-def tried(site, *arguments, code=0, **options):
-    """Returns each load by its name, and each table by its name without the schema."""
-    result = site.call("try", *arguments, "--json", **options)
-    assert result.returncode == code, result
-    loads = json.loads(result.stdout)["loads"]
-    tables = {table["table"].split(".")[-1]: table for load in loads for table in load["tables"]}
-    return {load["load"]: load for load in loads} | tables
-
-
-def counts(table):
-    return tuple(table[kind] and table[kind]["count"] for kind in ("added", "removed", "changed"))
 
 
 def checks(table):

@@ -38,7 +38,7 @@ def test_a_corrected_email_adds_one_version_and_the_old_one_can_still_be_queried
     assert "no snapshot as old as" in vault.site.refused(
         1, "lake", "sql", first, "--as-of", "2020-01-01T00:00:00Z"
     )
-    then = code_block("vault.md", "Asking about the past", "sql").replace("2027-01-04 23:00Z", between)
+    then = code_block("vault.md", "Asking about the past", "sql").replace("2027-01-04 23:00:00Z", between)
     assert vault.query(then) == [(1, "a@old"), (2, "b@x"), (3, "c@x")]
     assert vault.query(
         "select count(*), any_value(record_source) from sat_student "

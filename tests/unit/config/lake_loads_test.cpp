@@ -85,6 +85,64 @@ TEST_CASE("what a vault refers to must exist") {
              "nothing feeds the hub 'a'");
 }
 
+std::string with_link(const std::string& link_keys, const std::string& satellite_keys) {
+  return "links: {b: {from: A_Shop.t, hubs: {a: x, other: {hub: a, key: y}}, " + link_keys +
+         "}}\n  satellites: {s: {parent: b, from: A_Shop.t, " + satellite_keys + "}}";
+}
+
+TEST_CASE("a link's satellite is warned of if the source can repeat the link's key") {
+  const std::string lines = "{name: t, primary_key: [x, line_no]}";
+  const std::string warning = only_problem(compile_vault(with_link("", ""), lines));
+  CHECK_SAYS(warning, "warning: the primary key of A_Shop.t has line_no, which link_b lacks");
+  CHECK_SAYS(warning, "`dependent_keys: [line_no]`");
+  CHECK(compile_vault(with_link("dependent_keys: [Line_No]", ""), lines).diagnostics.empty());
+  CHECK(compile_vault(with_link("", "multi_active: line_no"), lines).diagnostics.empty());
+  CHECK(compile_vault(with_link("", "effectivity: {driving_key: a}"), lines).diagnostics.empty());
+  CHECK(compile_vault(with_link("", ""), "{name: t, primary_key: x}").diagnostics.empty());
+}
+
+TEST_CASE("dependent keys, multi-active and effectivity satellites refuse what cannot work") {
+  const auto problem = [](const std::string& link_keys, const std::string& satellite_keys) {
+    return only_problem(compile_vault(with_link(link_keys, satellite_keys)));
+  };
+  CHECK_SAYS(problem("dependent_keys: y", ""), "'y' is part of the key already");
+  CHECK_SAYS(problem("key_type: bigint", ""), "key_type is only for its dependent_keys");
+  CHECK_SAYS(problem("", "multi_active: x"), "'x' is part of the key already");
+  CHECK_SAYS(problem("", "effectivity: {driving_key: c}"), "the link 'b' has no hub 'c'");
+  CHECK_SAYS(problem("", "effectivity: {driving_key: [a, other]}"), "the link's whole key");
+  CHECK_SAYS(problem("", "effectivity: {driving_key: a}, columns: v"), "has no columns");
+  CHECK_SAYS(problem("", "effectivity: {}"), "driving_key");
+  CHECK_SAYS(only_problem(compile_vault(
+                 "satellites: {s: {parent: a, from: A_Shop.t, effectivity: {driving_key: a}}}")),
+             "effectivity is for a link");
+}
+
+TEST_CASE("a pit lists satellites of its parent, and a bridge lists links that meet") {
+  const auto pit = [](const std::string& keys) {
+    return only_problem(
+        compile_vault(with_link("", "track_deletes: true") + "\n  pits: {p: {" + keys + "}}"));
+  };
+  CHECK_SAYS(pit("parent: b, satellites: [s, s_statos]"), "did you mean s_status?");
+  CHECK_SAYS(pit("parent: b, satellites: [s, s]"), "'s' is listed twice");
+  CHECK_SAYS(pit("parent: b, satellites: []"), "names no satellite");
+  CHECK_SAYS(pit("parent: a, satellites: s"), "sat_s describes 'b', and not 'a'");
+  CHECK_SAYS(
+      only_problem(compile_vault("satellites: {s: {parent: a, from: A_Shop.t}, s_with_ghost: {parent: a, "
+                                 "from: A_Shop.t}}\n  pits: {p: {parent: a, satellites: s}}")),
+      "would have sat_s_with_ghost twice");
+  const auto bridge = [](const std::string& entry) {
+    return only_problem(
+        compile_vault("links: {b: {from: A_Shop.t, hubs: {a: x, p: {hub: a, key: y}}}, c: {from: A_Shop.t, "
+                      "hubs: {a: x, q: {hub: a, key: y}}}, "
+                      "d: {from: A_Shop.t, hubs: {q: {hub: a, key: x}, r: {hub: a, key: y}}}}\n  bridges: {" +
+                      entry + "}"));
+  };
+  CHECK_SAYS(bridge("z: {links: b}"), "a bridge joins from 2 to 16 links");
+  CHECK_SAYS(bridge("z: {links: [b, a]}"), "the vault has no link 'a'");
+  CHECK_SAYS(bridge("z: {links: [b, d, c]}"), "the link 'd' shares no hub with the links before it");
+  CHECK_SAYS(bridge("r: {links: [b, c, d]}"), "would have the column hk_r for both bridge_r and a");
+}
+
 TEST_CASE("a hub's key_type has one type for each column of its key") {
   CHECK_SAYS(
       only_problem(compile_lake(shop_with("{name: t}"),

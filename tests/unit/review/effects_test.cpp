@@ -97,6 +97,23 @@ TEST_CASE("a vault's refusal belongs to the change that causes it, also in anoth
   CHECK_SAYS(lines[2], "orphans_table by entities.t.into: no load writes staging_shop.t");
 }
 
+TEST_CASE("a new dependent key, another kind of satellite and another list of a pit are refused") {
+  const auto vault = [](const std::string& link, const std::string& satellite, const std::string& listed) {
+    return ShopFiles{"{name: t}",
+                     "vault: {hubs: {h: {key: id, from: A_Shop.t}}, links: {l: {from: A_Shop.t, hubs: {h: a, "
+                     "g: {hub: h, key: b}}, " +
+                         link + "}}, satellites: {s: {parent: h, from: A_Shop.t, track_deletes: true, " +
+                         satellite + "}}, pits: {p: {parent: h, satellites: [" + listed + "]}}}"};
+  };
+  const ShopFiles before = vault("", "", "s, s_status");
+  CHECK_SAYS(only_effect(before, vault("dependent_keys: n", "", "s, s_status")),
+             "vault_refuses by vault.link_l.dependent_keys");
+  CHECK_SAYS(only_effect(before, vault("", "multi_active: n", "s, s_status")),
+             "vault_refuses by vault.sat_s.multi_active");
+  CHECK_SAYS(only_effect(before, vault("", "", "s")), "vault_refuses by vault.pit_p.satellites");
+  CHECK(effects_between(before, vault("", "", "s_status, s")).empty());
+}
+
 TEST_CASE("a load that is renamed keeps its tables and its watermarks") {
   const std::string file =
       "connection: {type: postgres, dsn: host=db}\nentities: [" + merged_t_with("primary_key: a") + "]";
