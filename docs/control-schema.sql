@@ -331,7 +331,13 @@ create table freshet.vault_tables (
     parents      text[] not null,  -- schema.table, each referred to by the column at its place in parent_keys.
     parent_keys  text[] not null,
     layout       text not null,    -- The columns and types that its hashdiffs are taken from.
-    reshaped     boolean not null  -- Some were taken from others.
+    reshaped     boolean not null,  -- Some were taken from others.
+    -- Empty unless the table is computed from its parents. Such a table has no feeds.
+    derived_as   text not null default '',
+    -- For a multi-active satellite, the columns that tell the rows of one version apart.
+    multi_active text[] not null default '{}',
+    -- For an effectivity satellite, the columns with the hash keys of its driving hubs.
+    driving_keys text[] not null default '{}'
 );
 
 create table freshet.vault_feeds (

@@ -71,6 +71,6 @@ void add_multi_active_versions(VaultSourceBatch& batch, const VaultTablePlan& ta
 void add_effectivity_rows(VaultSourceBatch& batch, const VaultTablePlan& target);
 
 // Adds the keys that have appeared, were deleted or have come back to a status satellite.
-void add_status_satellite_rows(const VaultSourceBatch& batch, const VaultTablePlan& target);
+void add_status_satellite_rows(const VaultSourceBatch& batch, VaultTablePlan& target);
 
 }  // namespace freshet::loader

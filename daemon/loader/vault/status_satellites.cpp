@@ -55,7 +55,10 @@ std::string status_from_table(const VaultSourceBatch& batch, const VaultTablePla
 
 }  // namespace
 
-void add_status_satellite_rows(const VaultSourceBatch& batch, const VaultTablePlan& target) {
+void add_status_satellite_rows(const VaultSourceBatch& batch, VaultTablePlan& target) {
+  if (batch.is_streamed && !is_change_log(batch.landing))
+    return stream_first_rows(target, {"false"}, "'false' as hd", batch);
+  store_streamed_rows(batch.duckdb, target);
   batch.duckdb.create_temp_table("presence",
                                  "from " + (is_change_log(batch.landing) ? status_from_change_log(batch)
                                                                          : status_from_table(batch, target)));

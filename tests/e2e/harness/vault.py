@@ -75,6 +75,16 @@ class Vault:
     def sql(self, query, *options):
         return json.loads(self.site.ok("lake", "sql", query, "--json", *options))
 
+    def problems_without_file(self, sql, age, *tables):
+        """What `lake check` says once each table has lost a file. The newest file has the `age` 0."""
+        for table in tables:
+            sql(
+                f"""delete from ducklake.ducklake_data_file where data_file_id = (
+                        select data_file_id from ducklake.ducklake_data_file join ducklake.ducklake_table using (table_id)
+                        where table_name = '{table}' order by 1 desc offset {age} limit 1)"""
+            )
+        return self.site.refused(1, "lake", "check")
+
     def assert_pit_equals_as_of_queries(self, pit, parent, satellites):
         """At each load_date, and just before it. `parent` is a table's name, such as hub_student."""
         key = "hk_" + parent.partition("_")[2]

@@ -117,14 +117,8 @@ def test_lake_check_finds_wrong_rows_and_a_reset_computes_them_anew(vault, sql):
     land_first_rows(vault, DERIVED)
     vault.land("update t set course = 20")
     vault.run()
-    # The newest file of each table goes, as if the vault had forgotten to write it.
-    sql(
-        """delete from ducklake.ducklake_data_file where data_file_id in (
-               select max(data_file_id) from ducklake.ducklake_data_file join ducklake.ducklake_table using (table_id)
-               where table_name in ('pit_student', 'bridge_student_teacher') group by table_id)"""
-    )
-    problems = vault.site.refused(1, "lake", "check")
-    assert "raw_vault.bridge_student_teacher: it has 1 row too few" in problems
+    problems = vault.problems_without_file(sql, 0, "pit_student", "link_enrolment")
+    assert "raw_vault.bridge_student_teacher: it has 1 row that its tables do not give" in problems
     assert "raw_vault.pit_student: it has 2 rows too few" in problems
     vault.reset()
     vault.run()

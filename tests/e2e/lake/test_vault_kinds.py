@@ -38,7 +38,7 @@ def test_a_dependent_key_lets_one_order_have_the_same_product_twice(vault):
 
 
 def test_a_multi_active_satellite_stores_the_whole_set_of_a_key_when_it_changes(vault):
-    vault.builds(students(multi_active="kind"), {"name": "t"})
+    vault.builds(students(multi_active="kind") | {"pits": {"student": {"parent": "student", "satellites": "student"}}})
     vault.land(
         "create table t (id int, kind text, phone text)",
         "insert into t values (1, 'home', '11'), (1, null, '12'), (2, 'home', '21')",
@@ -61,11 +61,11 @@ def test_a_multi_active_satellite_stores_the_whole_set_of_a_key_when_it_changes(
     assert "2 rows have the key ('2', 'home'), with different values" in vault.fails(65)
     vault.reset()
     assert vault.run()["sat_student"] == 2
-    assert vault.query("select note from sat_student where note is not null") == [("c",)]
+    assert vault.query("select note from sat_student_with_ghost where note is not null") == [("c",)]
     vault.site.ok("lake", "check")
 
 
-def test_an_effectivity_satellite_refuses_two_rows_for_one_driving_key(vault):
+def test_an_effectivity_satellite_refuses_two_rows_for_one_driving_key(vault, sql):
     hubs = {"student": "id", "year": "year", "tutor": {"hub": "student", "key": "tutor"}}
     effectivity = {"driving_key": ["year", "student"]}
     vault.builds(
@@ -92,4 +92,10 @@ def test_an_effectivity_satellite_refuses_two_rows_for_one_driving_key(vault):
     vault.reset()
     vault.run()
     assert set(vault.query(active)) == rows
-    vault.site.ok("lake", "check")
+
+    vault.land("delete from t where tutor = 7", "update t set tutor = 6 where year = 2027")
+    vault.run()
+    vault.land("update t set tutor = 5 where year = 2027")
+    vault.run()
+    problems = vault.problems_without_file(sql, 1, "sat_tutoring")
+    assert "2 rows that stay active beside another of the same driving key" in problems
