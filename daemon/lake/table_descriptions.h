@@ -23,6 +23,7 @@ struct TableDescription {
   std::optional<LoadName> load;  // Nothing for a table that freshet has not landed.
   LakeComment comment;
   std::vector<ColumnDescription> columns;
+  bool is_in_lake = true;  // False for a dbt model in another database.
 
   [[nodiscard]] std::string full_name() const { return schema + "." + name; }
 };
@@ -34,5 +35,8 @@ using TableDescriptions = std::map<std::string, TableDescription>;
 // is no lake yet.
 TableDescriptions describe_lake_tables(Database& database,
                                        const std::optional<std::vector<std::string>>& names = std::nullopt);
+
+// Adds what their projects say about those of `names` that are dbt models. A column's type may then be empty.
+void add_dbt_model_descriptions(Database& database, const std::vector<std::string>& names, TableDescriptions& tables);
 
 }  // namespace freshet

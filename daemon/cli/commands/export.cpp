@@ -12,6 +12,7 @@
 #include "control/table_ages.h"
 #include "text/messages.h"
 #include "text/strings.h"
+#include "lake/check_results.h"
 
 namespace freshet::cli {
 namespace {
@@ -23,7 +24,13 @@ Json contract_tables(Database& database, const Load& load) {
   for (const TableDataAge& age : list_table_ages(database, load.name)) {
     if (age.is_only_reported && !contains_ignoring_case(names, age.table)) names.push_back(age.table);
   }
-  const TableDescriptions lake = describe_lake_tables(database, names);
+  TableDescriptions lake = describe_lake_tables(database, names);
+  CheckResults dbt_tests;
+  if (load.dbt() != nullptr) {
+    if (names.empty()) throw std::runtime_error{load.name.text() + " has not built a model yet; run it first"};
+    add_dbt_model_descriptions(database, names, lake);
+    dbt_tests = list_current_check_results(database, load.name);
+  }
   return json_array(names, [&](const std::string& name) {
     const auto found = lake.find(lower_case(name));
     if (found == lake.end() && load.uses_the_lake())
@@ -31,7 +38,11 @@ Json contract_tables(Database& database, const Load& load) {
                    shorten(name));
     // A declared output is on its own connection, even if the lake has a table of that name.
     const bool is_elsewhere = !load.uses_the_lake() && find_declared_table(load, name) != nullptr;
-    return make_odcs_table(load, name, found == lake.end() || is_elsewhere ? nullptr : &found->second);
+    Json table = make_odcs_table(load, name, found == lake.end() || is_elsewhere ? nullptr : &found->second);
+    for (const StoredCheckResult& test : dbt_tests) {
+      if (test.table == name) table["quality"].push_back(odcs_rule_of_dbt_test(test.name));
+    }
+    return table;
   });
 }
 

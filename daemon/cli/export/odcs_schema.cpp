@@ -45,8 +45,10 @@ class OdcsTableBuilder {
 
   void add_column(const ColumnDescription& described) {
     Json& entry = column_named(described.name);
-    entry["logicalType"] = odcs_logical_type(described.type);
-    entry["physicalType"] = described.type;
+    if (!described.type.empty()) {
+      entry["logicalType"] = odcs_logical_type(described.type);
+      entry["physicalType"] = described.type;
+    }
     describe_column(entry, described.comment);
   }
 

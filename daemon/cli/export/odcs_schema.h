@@ -14,6 +14,10 @@ namespace freshet::cli {
 // which then has only the columns that the load file names.
 Json make_odcs_table(const Load& load, const std::string& name, const TableDescription* in_lake);
 
+inline Json odcs_rule_of_dbt_test(const std::string& name) {
+  return {{"name", name}, {"type", "custom"}, {"engine", "dbt"}, {"implementation", name}};
+}
+
 inline Json odcs_custom_property(const char* name, const Json& value) {
   return {{"property", name}, {"value", value}};
 }

@@ -35,12 +35,13 @@ class RunDatasetFinder {
       sources[table] = tables_read_for(table);
       for (const TableOfLoad& source : sources[table]) names.push_back(source.table);
     }
-    const bool knows_sources = names.size() > tables.size();
+    const bool knows_sources = names.size() > tables.size() || (load_ != nullptr && load_->dbt() != nullptr && !tables.empty());
     const std::vector<TableOfLoad> upstream = knows_sources ? std::vector<TableOfLoad>{} : upstream_tables();
     for (const TableOfLoad& source : upstream) names.push_back(source.table);
     std::ranges::sort(names);
     names.erase(std::ranges::unique(names).begin(), names.end());
     lake_ = describe_lake_tables(database_, names);
+    add_dbt_model_descriptions(database_, names, lake_);
     if (has_ended()) checks_ = list_check_results_of_runs(database_, {run_.run.id});
 
     for (const std::string& table : tables) add_table(table, sources[table]);
@@ -57,6 +58,9 @@ class RunDatasetFinder {
     std::set<std::string> tables;
     for (const auto& [table, rows] : event_.written) tables.insert(table);
     if (load_ == nullptr) return {tables.begin(), tables.end()};
+    if (load_->dbt() != nullptr && !has_ended()) {
+      for (const TableDataAge& model : list_table_ages(database_, load_->name)) tables.insert(model.table);
+    }
     for (const std::string& table : load_->declared_tables()) {
       const bool is_in_run = has_ended() ? landing_of(table) != nullptr : !event_.is_partial;
       if (is_in_run || !load_->uses_the_lake()) tables.insert(table);
@@ -65,16 +69,23 @@ class RunDatasetFinder {
   }
 
   std::vector<TableOfLoad> tables_read_for(const std::string& table) {
-    if (load_ == nullptr || load_->vault() == nullptr) return {};
+    if (load_ == nullptr || (load_->vault() == nullptr && load_->dbt() == nullptr)) return {};
     if (!lineage_) lineage_ = read_lineage(database_);
     std::vector<TableOfLoad> sources;
     if (const auto fed = lineage_->find(lower_case(table)); fed != lineage_->end()) {
       for (const std::string& key : fed->second.sources) {
-        if (const auto source = lineage_->find(key); source != lineage_->end())
-          sources.push_back({source->second.load, source->second.table});
+        const auto source = lineage_->find(key);
+        sources.push_back(source != lineage_->end() ? TableOfLoad{source->second.load, source->second.table} : find_output(key));
       }
     }
     return sources;
+  }
+
+  // For a source of a dbt model that is no table of the lake. If no load writes it, it counts as the dbt load's own.
+  TableOfLoad find_output(const std::string& key) {
+    if (!ages_) ages_ = list_table_ages(database_);
+    const auto found = std::ranges::find(*ages_, key, [](const TableDataAge& age) { return lower_case(age.table); });
+    return found != ages_->end() ? TableOfLoad{found->load, found->table} : TableOfLoad{load_->name, key};
   }
 
   // freshet cannot see what a command reads, so it counts every table of the load's data upstreams.
@@ -111,8 +122,9 @@ class RunDatasetFinder {
       if (!declared->description.empty()) dataset.comment.description = declared->description;
       dataset.comment.add_tags(declared->tags);
     } else if (described != lake_.end()) {
-      name = namer_.in_lake(described->second.full_name());
+      if (described->second.is_in_lake) name = namer_.in_lake(described->second.full_name());
       dataset = {.comment = described->second.comment, .columns = described->second.columns};
+      if (load != nullptr && load->dbt() != nullptr) dataset.comment.owner = load->owner;
     } else if (load != nullptr && load->uses_the_lake()) {
       name = namer_.in_lake(table.table);
     }
@@ -157,6 +169,7 @@ class RunDatasetFinder {
   const RunWithLandings& run_;
   const Load* load_;  // Null if the config does not have it.
   std::optional<Lineage> lineage_;
+  std::optional<std::vector<TableDataAge>> ages_;
   TableDescriptions lake_;
   CheckResults checks_;
   RunDatasets found_;

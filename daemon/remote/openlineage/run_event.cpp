@@ -66,7 +66,8 @@ EventJson dataset_facets(const Dataset& dataset) {
   EventJson fields = EventJson::array();
   EventJson tags = tag_list(dataset.comment.tags);
   for (const ColumnDescription& column : dataset.columns) {
-    EventJson& field = fields.emplace_back(EventJson{{"name", column.name}, {"type", column.type}});
+    EventJson& field = fields.emplace_back(EventJson{{"name", column.name}});
+    if (!column.type.empty()) field["type"] = column.type;
     if (!column.comment.description.empty()) field["description"] = column.comment.description;
     for (const EventJson& tag : tag_list(column.comment.tags)) tags.emplace_back(tag)["field"] = column.name;
   }
