@@ -298,6 +298,15 @@ groups:
           description: Loads are not affected, but the catalog lacks some of their runs.
           runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/lineage-events-dropped.md'
 
+      - alert: FreshetLakeDiskFilling
+        expr: min by (installation) (freshet_lake_disk_free_bytes / freshet_lake_disk_size_bytes) < 0.1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The lake's disk has only {{ $value | humanizePercentage }} of its space left"
+          description: When the disk is full, no table can land.
+          runbook_url: '{{ or $externalLabels.freshet_docs "file:///usr/share/doc/freshet" }}/docs/runbooks/lake-disk-filling.md'
+
       # Fires for a paused load too, because the source's disk still fills.
       - alert: FreshetWalRetained
         expr: max by (installation, domain, load, slot) (freshet_cdc_retained_wal_bytes) > 5 * 2 ^ 30

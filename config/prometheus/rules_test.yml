@@ -361,6 +361,21 @@ tests:
         exp_samples:
           - {labels: '{alertname="FreshetLineageEventsDropped", severity="warning"}', value: 1}
 
+  - name: a lake's disk that is nine tenths full is one warning
+    interval: 1m
+    input_series:
+      - *watched
+      - {series: 'freshet_lake_disk_size_bytes{instance="a"}', values: 100x40}
+      - {series: 'freshet_lake_disk_free_bytes{instance="a"}', values: 11x19 9x20}
+      - {series: 'freshet_lake_disk_size_bytes{instance="b"}', values: 100x40}
+      - {series: 'freshet_lake_disk_free_bytes{instance="b"}', values: 11x19 9x20}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 30m}
+      - expr: *firing
+        eval_time: 36m
+        exp_samples:
+          - {labels: '{alertname="FreshetLakeDiskFilling", severity="warning"}', value: 1}
+
   - name: a slot that holds gigabytes back is one page, and one that nobody measures is a warning
     interval: 1m
     input_series:

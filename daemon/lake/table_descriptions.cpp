@@ -1,9 +1,10 @@
 #include "lake/table_descriptions.h"
 
+#include <algorithm>
+
+#include "lake/dbt_models.h"
 #include "lake/location.h"
 #include "text/strings.h"
-#include "lake/dbt_models.h"
-#include <algorithm>
 
 namespace freshet {
 namespace {
@@ -21,25 +22,36 @@ std::string sql_name_of_type(const std::string& ducklake_type) {
 
 }  // namespace
 
-void add_dbt_model_descriptions(Database& database, const std::vector<std::string>& names, TableDescriptions& tables) {
+void add_dbt_model_descriptions(Database& database, const std::vector<std::string>& names,
+                                TableDescriptions& tables) {
   const std::set<std::string> wanted = lower_case_set(names);
   std::map<std::string, LoadName> described_by;
   for (const DbtModel& model : list_dbt_models(database)) {
     const std::string key = lower_case(model.table);
-    if (!wanted.contains(key) || (tables.contains(key) && tables.at(key).load) || !described_by.emplace(key, model.load).second) continue;
+    if (!wanted.contains(key) || (tables.contains(key) && tables.at(key).load) ||
+        !described_by.emplace(key, model.load).second)
+      continue;
     TableDescription& table = tables[key];
     const std::size_t dot = model.table.rfind('.');
     if (!model.is_in_lake) table.columns.clear();
-    table = {model.table.substr(0, dot), model.table.substr(dot + 1), std::nullopt,
-             {.description = model.description, .tags = model.tags}, std::move(table.columns), model.is_in_lake};
+    table = {model.table.substr(0, dot),
+             model.table.substr(dot + 1),
+             std::nullopt,
+             {.description = model.description, .tags = model.tags},
+             std::move(table.columns),
+             model.is_in_lake};
   }
   if (described_by.empty()) return;
   for (const auto& [load, name, column] : list_dbt_columns(database)) {
     const auto model = described_by.find(lower_case(name));
     if (model == described_by.end() || model->second != load) continue;
     std::vector<ColumnDescription>& columns = tables.at(model->first).columns;
-    const auto known = std::ranges::find(columns, lower_case(column.name), [](const ColumnDescription& one) { return lower_case(one.name); });
-    ColumnDescription& described = known != columns.end() ? *known : columns.emplace_back(ColumnDescription{column.name, lower_case(column.type)});
+    const auto known = std::ranges::find(columns, lower_case(column.name),
+                                         [](const ColumnDescription& one) { return lower_case(one.name); });
+    ColumnDescription& described =
+        known != columns.end()
+            ? *known
+            : columns.emplace_back(ColumnDescription{column.name, lower_case(column.type)});
     described.comment = {.description = column.description, .tags = column.tags};
   }
 }

@@ -37,6 +37,7 @@ TableDescriptions describe_lake_tables(Database& database,
                                        const std::optional<std::vector<std::string>>& names = std::nullopt);
 
 // Adds what their projects say about those of `names` that are dbt models. A column's type may then be empty.
-void add_dbt_model_descriptions(Database& database, const std::vector<std::string>& names, TableDescriptions& tables);
+void add_dbt_model_descriptions(Database& database, const std::vector<std::string>& names,
+                                TableDescriptions& tables);
 
 }  // namespace freshet

@@ -11,6 +11,7 @@
 #include "loader/tasks/tasks.h"
 #include "supervisor/job_json.h"
 #include "supervisor/pod_job.h"
+#include "supervisor/prepare_command.h"
 
 namespace freshet::loader {
 namespace {
@@ -101,15 +102,19 @@ int exit_code_of(const std::exception& error, bool is_a_run) {
 int main() {
   using namespace freshet;
   bool is_a_run = false;
+  bool has_supervisor = false;
   try {
     is_a_run = environment_variable(pod_job_variable).has_value();
     const Job job = loader::find_job();
     is_a_run = job.run.id != RunId{};
+    has_supervisor = is_a_run && !environment_variable(pod_job_variable);
     // If a server closes its connection, the loader must report an error, and not die of SIGPIPE.
     if (is_a_run) static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     return loader::run(job);
   } catch (const std::exception& error) {
-    fmt::print(stderr, "freshet: {}\n", loader::sanitize_for_log(error.what()));
+    const std::string message = loader::sanitize_for_log(error.what());
+    fmt::print(stderr, "freshet: {}\n", message);
+    if (has_supervisor) ::dprintf(loader_error_descriptor, "%s", message.c_str());
     return loader::exit_code_of(error, is_a_run);
   }
 }

@@ -95,6 +95,13 @@ void add_master(MetricsWriter& out, const SchedulerOverview& overview) {
       .add(static_cast<double>(overview.zombie_locks));
 }
 
+void add_lake_disk(MetricsWriter& out, const std::filesystem::space_info& disk) {
+  out.family("freshet_lake_disk_free_bytes", "The free space on the disk of the lake's folder.")
+      .add(static_cast<double>(disk.available));
+  out.family("freshet_lake_disk_size_bytes", "The size of that disk.")
+      .add(static_cast<double>(disk.capacity));
+}
+
 void add_openlineage(MetricsWriter& out, const OpenLineageQueueState& queue) {
   out.family("freshet_openlineage_events_queued", "OpenLineage events that wait to be sent.")
       .add(static_cast<double>(queue.queued));
@@ -301,6 +308,7 @@ std::string render_metrics(const MonitorObservation& observation) {
     add_master(out, observation.overview);
     add_openlineage(out, observation.openlineage);
   }
+  if (observation.lake_disk) add_lake_disk(out, *observation.lake_disk);
   if (const auto& config = observation.config) {
     const LoadAssessments& loads = *observation.assessments;
     add_config(out, observation.overview, *config);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "control/schema.h"
+#include "lake/disk_space.h"
 #include "lake/landings.h"
 #include "os/log_context.h"
 #include "os/memory.h"
@@ -102,6 +103,7 @@ MonitorObservation Monitor::observe(const MonitorObservation& previous) {
       observation.landings = std::make_shared<const std::vector<LandingHistoryEntry>>(
           list_landings(*database_, {.latest = true}));
     if (cache_.overview().lake) observation.slots = list_replication_slots(*database_);
+    if (mode_ != Mode::alone) observation.lake_disk = measure_lake_disk(address_, cache_.overview().lake);
     observation.openlineage = read_openlineage_queue(*database_);
   } catch (const std::exception& error) {
     database_.reset();

@@ -36,6 +36,7 @@ struct MonitorObservation {
       std::make_shared<const CheckResults>();  // The current results.
   std::vector<ReplicationSlotRecord> slots;
   OpenLineageQueueState openlineage;
+  std::optional<std::filesystem::space_info> lake_disk;
 };
 
 // Why no load can start: the database is down, or no daemon is starting loads. Empty if loads can start.

@@ -11,6 +11,7 @@
 
 #include "os/process_tree.h"
 #include "supervisor/prepare_command.h"
+#include "text/messages.h"
 
 namespace freshet {
 namespace {
@@ -69,9 +70,19 @@ Outcome LocalRun::run() {
   // Bounded, in case something outside the tree has the pipe and is still writing.
   for (int reads = 0; reads < 100 && copy_output(); ++reads) {
   }
+  add_loader_error(outcome);
   if (stopped)
     log_.note("the command was stopped: " + (outcome.reason.empty() ? "cancelled" : outcome.reason));
   return outcome;
+}
+
+void LocalRun::add_loader_error(Outcome& outcome) const {
+  if (!loader_error_ || outcome.status != RunStatus::failed) return;
+  ::lseek(loader_error_.get(), 0, SEEK_SET);
+  Redactor redactor{secrets_};
+  std::string error = redactor.feed(read_up_to(loader_error_, std::size_t{1} << 20U));
+  error += redactor.finish();
+  if (!error.empty()) outcome.reason += ": " + shorten(error, 500);
 }
 
 std::optional<Outcome> LocalRun::start_command() {
@@ -81,6 +92,7 @@ std::optional<Outcome> LocalRun::start_command() {
   for (const auto& [name, value] : extra_.variables) launch.process.environment[name] = value;
   launch.secrets.insert(launch.secrets.end(), extra_.secrets.begin(), extra_.secrets.end());
   log_.hide(launch.secrets);
+  secrets_ = launch.secrets;
   if (!has_process_tag(::getpid(), job_.run.token)) {
     log_.note(
         "RLIMIT_LOCKS has a hard limit here, so if this supervisor is killed, its processes cannot be found");
@@ -93,6 +105,10 @@ std::optional<Outcome> LocalRun::start_command() {
   try {
     Pipe pipe = make_pipe();
     launch.process.descriptors = {launch.input.get(), pipe.write_end.get(), pipe.write_end.get()};
+    if (launch.input) {
+      loader_error_ = make_memory_file("");
+      launch.process.descriptors.push_back(loader_error_.get());
+    }
     const ChildOomPriorityGuard oom_priority;
     command_pid_ = spawn(launch.process);
     output_ = std::move(pipe.read_end);

@@ -44,6 +44,7 @@ class LocalRun {
   void wait_until(Duration limit, const std::function<bool()>& done);
   void take_events();
   bool copy_output();
+  void add_loader_error(Outcome& outcome) const;
   [[nodiscard]] std::optional<Outcome> reason_to_stop() const;
 
   const Job& job_;
@@ -51,11 +52,13 @@ class LocalRun {
   LeaseRenewer& lease_renewer_;
   RunLog& log_;
   ResolvedVariables extra_;
+  std::vector<std::string> secrets_;
 
   Timer timer_;
   MemoryGuard memory_{job_.memory_limit_bytes};
   LeaseStatus lease_;
   FileDescriptor output_;
+  FileDescriptor loader_error_;  // Empty for any other command.
   pid_t command_pid_ = 0;
   std::optional<int> command_status_;
   bool tree_alive_ = false;

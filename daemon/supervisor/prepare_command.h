@@ -15,6 +15,10 @@ namespace freshet {
 inline constexpr int exit_cannot_execute = 126;
 inline constexpr int exit_not_found = 127;
 
+// In a run on this host, the loader writes the error that has stopped it to this descriptor, for the run's
+// reason.
+inline constexpr int loader_error_descriptor = 3;
+
 struct PreparedCommand {
   SpawnOptions process;
   std::vector<std::string> secrets;

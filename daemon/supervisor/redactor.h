@@ -18,6 +18,7 @@ class Redactor {
 
   // What was held back, at the end of the output.
   std::string finish();
+  [[nodiscard]] std::size_t longest_secret() const { return secrets_.empty() ? 0 : secrets_.front().size(); }
 
  private:
   std::string release(bool more_may_come);

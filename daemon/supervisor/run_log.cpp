@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "control/runs.h"
 #include "supervisor/run_file.h"
@@ -38,22 +39,47 @@ RunLog::RunLog(const fs::path& path, std::size_t max_bytes, OpenMode start)
 }
 
 void RunLog::hide(const std::vector<std::string>& secrets) {
+  keep_unsearched_output();
   keep(redactor_.finish());
   redactor_ = Redactor{secrets};
 }
 
-void RunLog::append(std::string_view output) { keep(redactor_.feed(output)); }
+void RunLog::append(std::string_view output) {
+  if (head_room_ > 0) return keep(redactor_.feed(output));
+  unsearched_ += output;
+  const std::size_t needed = tail_limit_ + redactor_.longest_secret();
+  if (unsearched_.size() <= 2 * needed) return;
+  overflow_ += unsearched_.size() - needed;
+  unsearched_.erase(0, unsearched_.size() - needed);
+  is_unsearched_cut_ = true;
+}
+
+void RunLog::keep_unsearched_output() {
+  std::string_view output = unsearched_;
+  if (std::exchange(is_unsearched_cut_, false)) {
+    // The cut may have split a secret, whose end would not be recognised. So the first bytes are left out
+    // too.
+    overflow_ += redactor_.finish().size();
+    overflow_ += redactor_.feed(output.substr(0, redactor_.longest_secret())).size();
+    output.remove_prefix(redactor_.longest_secret());
+    tail_.clear();
+  }
+  keep(redactor_.feed(output));
+  unsearched_.clear();
+}
 
 void RunLog::note(std::string_view message) {
+  keep_unsearched_output();
   keep(fmt::format("{}freshet: {}\n", at_line_start_ ? "" : "\n", message));
 }
 
 void RunLog::finish() {
+  keep_unsearched_output();
   keep(redactor_.finish());
-  if (overflow_ > tail_limit_) {
-    tail_.erase(0, tail_.size() - tail_limit_);
+  tail_.erase(0, tail_.size() - std::min(tail_.size(), tail_limit_));
+  if (overflow_ > tail_.size()) {
     write(fmt::format("\nfreshet: {} bytes are left out here, as the log is over max_log_mb\n",
-                      overflow_ - tail_limit_));
+                      overflow_ - tail_.size()));
   }
   write(tail_);
 }

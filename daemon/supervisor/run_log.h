@@ -40,6 +40,7 @@ class RunLog {
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
  private:
+  void keep_unsearched_output();
   void keep(std::string_view bytes);
   void write(std::string_view bytes);
 
@@ -48,6 +49,10 @@ class RunLog {
   std::size_t tail_limit_;
   std::size_t head_room_;
   std::string tail_;
+  // The newest output after the head is full. Most of it is thrown away, so secrets are removed only at the
+  // end.
+  std::string unsearched_;
+  bool is_unsearched_cut_ = false;
   std::size_t overflow_ = 0;
   bool at_line_start_ = true;
   std::string problem_;

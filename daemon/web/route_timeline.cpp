@@ -58,6 +58,9 @@ std::map<std::string, PoolUsage> past_usage(const Config& config, const std::vec
       steps.back().running += change.running;
       steps.back().waiting += change.waiting;
     }
+    // While a pool had room, a late run was waiting for something else, such as a daemon or another pool.
+    const int size = pool.empty() ? config.max_concurrent : config.pools.at(pool);
+    for (PoolUsage::Step& step : steps) step.waiting = step.running >= size ? step.waiting : 0;
   }
   return usage;
 }

@@ -10,9 +10,9 @@
 #include "cli/output/diagnostics.h"
 #include "config/model/declared_table.h"
 #include "control/table_ages.h"
+#include "lake/check_results.h"
 #include "text/messages.h"
 #include "text/strings.h"
-#include "lake/check_results.h"
 
 namespace freshet::cli {
 namespace {
@@ -27,7 +27,8 @@ Json contract_tables(Database& database, const Load& load) {
   TableDescriptions lake = describe_lake_tables(database, names);
   CheckResults dbt_tests;
   if (load.dbt() != nullptr) {
-    if (names.empty()) throw std::runtime_error{load.name.text() + " has not built a model yet; run it first"};
+    if (names.empty())
+      throw std::runtime_error{load.name.text() + " has not built a model yet; run it first"};
     add_dbt_model_descriptions(database, names, lake);
     dbt_tests = list_current_check_results(database, load.name);
   }

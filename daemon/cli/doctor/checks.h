@@ -30,6 +30,9 @@ inline bool has_check_passed(const DoctorFindings& findings, const std::string& 
 // The database, its schema, the clocks, and what the daemons last said of themselves.
 void check_database(const DatabaseAddress& address, DoctorFindings& findings);
 
+// The free space on the disk of a folder.
+DoctorFinding check_disk(const fs::path& folder, const std::string& remedy);
+
 // The time zone data, and the permissions of the state folder.
 void check_host(const DatabaseAddress& address, DoctorFindings& findings);
 

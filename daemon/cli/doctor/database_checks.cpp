@@ -7,6 +7,7 @@
 #include "control/schema.h"
 #include "control/state_cache.h"
 #include "database/private_postgres.h"
+#include "lake/disk_space.h"
 #include "lake/location.h"
 #include "master/clock_skew_guard.h"
 #include "monitor/observation.h"
@@ -59,6 +60,29 @@ void check_active_config(const SchedulerOverview& overview, DoctorFindings& find
   }
 }
 
+// docs/operating.md lists who holds connections.
+DoctorFinding check_connections(Database& database, const Config& config) {
+  constexpr std::int64_t of_daemon_and_monitor = 5;
+  constexpr std::int64_t of_a_lake_run = 3;
+  const auto lake_loads = std::ranges::count_if(config.loads, [](const auto& entry) {
+    return !entry.second.disabled && (entry.second.uses_the_lake() || entry.second.writes_to_lake);
+  });
+  const std::int64_t needed =
+      of_daemon_and_monitor + of_a_lake_run * std::min<std::int64_t>(lake_loads, config.max_concurrent);
+  const auto allowed = database
+                           .query(R"(
+      select least(current_setting('max_connections')::integer - current_setting('superuser_reserved_connections')::integer,
+                   (select nullif(rolconnlimit, -1) from pg_roles where rolname = current_user and not rolsuper)) as allowed)")
+                           .at(0)
+                           .get<std::int64_t>("allowed");
+  const std::string detail =
+      fmt::format("with max_concurrent {}, freshet may need {}, and the database allows {}",
+                  config.max_concurrent, needed, allowed);
+  if (needed <= allowed) return {"connections", ok, detail};
+  return {"connections", warning, detail,
+          "raise max_connections, lower max_concurrent, or put the lake loads in a pool"};
+}
+
 void check_schema(Database& database, const DatabaseAddress& address, DoctorFindings& findings) {
   require_current_schema(database);
   findings.push_back({"schema", ok, fmt::format("version {}", migrations().size())});
@@ -72,12 +96,17 @@ void check_schema(Database& database, const DatabaseAddress& address, DoctorFind
   findings.push_back(check_clock(cache));
   findings.push_back(check_daemon(cache.overview()));
   check_active_config(cache.overview(), findings);
+  if (cache.config()) findings.push_back(check_connections(database, *cache.config()));
   if (const auto& lake = cache.overview().lake) {
     const std::string problem = why_lake_is_unreachable(address, lake);
     findings.push_back(
         problem.empty()
             ? DoctorFinding{"lake", ok, "its files are in " + lake_data_path(address, lake).string()}
             : DoctorFinding{"lake", failed, problem, "until then, this host starts no lake load"});
+    if (measure_lake_disk(address, lake))
+      findings.push_back(
+          check_disk(lake_data_path(address, lake),
+                     "make the disk larger, or run a maintenance load with a lower keep_snapshots_days"));
   }
 }
 

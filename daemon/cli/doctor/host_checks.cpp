@@ -57,14 +57,6 @@ DoctorFinding check_state_folder(const fs::path& state_dir) {
           fmt::format("make {} a folder that {} owns, with all that is in it", state_dir.string(), name)};
 }
 
-DoctorFinding check_disk(const fs::path& state_dir) {
-  const std::uintmax_t room = fs::space(nearest_existing(state_dir)).available;
-  const std::string detail = fmt::format("{} MiB free for {}", room >> 20U, state_dir.string());
-  if (room >= low_disk_bytes) return {"disk", ok, detail};
-  return {"disk", room >> 20U == 0 ? failed : warning, detail,
-          "free some; a lower retention.logs_days keeps it free"};
-}
-
 DoctorFinding check_folder(const ConfigFiles& files, const CompiledConfig& compiled) {
   const auto error = std::ranges::find(compiled.diagnostics, Severity::error, &Diagnostic::severity);
   if (error == compiled.diagnostics.end()) {
@@ -108,10 +100,17 @@ std::optional<DoctorFinding> check_load(const Load& load, const fs::path& folder
 
 }  // namespace
 
+DoctorFinding check_disk(const fs::path& folder, const std::string& remedy) {
+  const std::uintmax_t room = fs::space(nearest_existing(folder)).available;
+  const std::string detail = fmt::format("{} MiB free for {}", room >> 20U, folder.string());
+  if (room >= low_disk_bytes) return {"disk", ok, detail};
+  return {"disk", room >> 20U == 0 ? failed : warning, detail, remedy};
+}
+
 void check_host(const DatabaseAddress& address, DoctorFindings& findings) {
   findings.push_back(check_time_zones());
   findings.push_back(check_state_folder(address.state_dir));
-  findings.push_back(check_disk(address.state_dir));
+  findings.push_back(check_disk(address.state_dir, "free some; a lower retention.logs_days keeps it free"));
 }
 
 void check_secret_files(const HostSettings& host, DoctorFindings& findings) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "database/database.h"
+#include "loader/ducklake/connection_limit.h"
 
 namespace freshet::loader {
 
@@ -13,7 +14,10 @@ class ControlConnection {
  public:
   explicit ControlConnection(DatabaseAddress address) : address_{std::move(address)} {}
 
-  Database& get() { return database_ ? *database_ : database_.emplace(address_, 30s); }
+  Database& get() {
+    if (!database_) connect_when_there_is_room([this] { database_.emplace(address_, 30s); });
+    return database_.value();
+  }
   void disconnect() { database_.reset(); }
   // A firewall or a pooler may have closed a connection that was idle while the source was read.
   void disconnect_after_long_wait(Duration waited) {

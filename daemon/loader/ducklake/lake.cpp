@@ -72,7 +72,13 @@ Lake::Lake(DuckDb& duckdb, ControlConnection& control, Access access)
     data_path_ = lake_data_path(control.address(), find_lake(control.get()));
     exists_ = true;
   }
-  if (exists_ && !attached) attach(data_path_, access);
+  // Runs that each kept one connection while they waited for a second could block each other.
+  if (exists_ && !attached) {
+    connect_when_there_is_room([&, is_first_try = true]() mutable {
+      if (!std::exchange(is_first_try, false)) control_.disconnect();
+      attach(data_path_, access);
+    });
+  }
   if (exists_ && access != Access::read) detect_restored_catalog();
 }
 

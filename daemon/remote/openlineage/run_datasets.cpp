@@ -35,7 +35,8 @@ class RunDatasetFinder {
       sources[table] = tables_read_for(table);
       for (const TableOfLoad& source : sources[table]) names.push_back(source.table);
     }
-    const bool knows_sources = names.size() > tables.size() || (load_ != nullptr && load_->dbt() != nullptr && !tables.empty());
+    const bool knows_sources =
+        names.size() > tables.size() || (load_ != nullptr && load_->dbt() != nullptr && !tables.empty());
     const std::vector<TableOfLoad> upstream = knows_sources ? std::vector<TableOfLoad>{} : upstream_tables();
     for (const TableOfLoad& source : upstream) names.push_back(source.table);
     std::ranges::sort(names);
@@ -75,16 +76,19 @@ class RunDatasetFinder {
     if (const auto fed = lineage_->find(lower_case(table)); fed != lineage_->end()) {
       for (const std::string& key : fed->second.sources) {
         const auto source = lineage_->find(key);
-        sources.push_back(source != lineage_->end() ? TableOfLoad{source->second.load, source->second.table} : find_output(key));
+        sources.push_back(source != lineage_->end() ? TableOfLoad{source->second.load, source->second.table}
+                                                    : find_output(key));
       }
     }
     return sources;
   }
 
-  // For a source of a dbt model that is no table of the lake. If no load writes it, it counts as the dbt load's own.
+  // For a source of a dbt model that is no table of the lake. If no load writes it, it counts as the dbt
+  // load's own.
   TableOfLoad find_output(const std::string& key) {
     if (!ages_) ages_ = list_table_ages(database_);
-    const auto found = std::ranges::find(*ages_, key, [](const TableDataAge& age) { return lower_case(age.table); });
+    const auto found =
+        std::ranges::find(*ages_, key, [](const TableDataAge& age) { return lower_case(age.table); });
     return found != ages_->end() ? TableOfLoad{found->load, found->table} : TableOfLoad{load_->name, key};
   }
 

@@ -37,6 +37,25 @@ TEST_CASE("a log over its cap keeps its start and its end") {
   CHECK(text.ends_with("the cause\nfreshet: stopped\n"));
 }
 
+TEST_CASE("no part of a secret is left in a log over its limit, wherever the log is cut") {
+  const ScratchFolder folder;
+  const std::string secret = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  for (std::size_t shift = 0; shift <= secret.size(); ++shift) {
+    RunLog log{folder.path() / "run.log", 2'000};
+    log.hide({secret});
+    std::string output;
+    for (int line = 0; line < 1'000; ++line) output += secret + ".";
+    output += std::string(shift, '.') + "the end";
+    for (std::size_t at = 0; at < output.size(); at += 97 + shift) log.append(output.substr(at, 97 + shift));
+    log.finish();
+
+    const std::string text = read_file(folder.path() / "run.log", 2'000);
+    CHECK(text.find_first_of(secret) == std::string::npos);
+    CHECK_SAYS(text, "bytes are left out here");
+    CHECK(text.ends_with("***." + std::string(shift, '.') + "the end"));
+  }
+}
+
 TEST_CASE("a full disk is remembered, not thrown") {
   RunLog log{"/dev/full", 20'000};
   log.append("output");
