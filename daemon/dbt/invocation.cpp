@@ -1,5 +1,6 @@
 #include "dbt/invocation.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -85,8 +86,8 @@ Environment DbtWorkFolder::write_lake_profile(const DbtLoad& dbt, const WriterAt
                     {"settings", settings},
                     {"attach", Json::array({attachment})}};
   const std::string target = lake_target_name(dbt);
-  replace_file(path_ / "profiles.yml",
-               Json{{lake_profile_name, {{"target", target}, {"outputs", {{target, output}}}}}}.dump(2));
+  write_all(open_file(path_ / "profiles.yml", O_WRONLY | O_CREAT | O_TRUNC),
+            Json{{lake_profile_name, {{"target", target}, {"outputs", {{target, output}}}}}}.dump(2));
   return variables;
 }
 

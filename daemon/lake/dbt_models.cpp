@@ -168,7 +168,7 @@ DbtRunInputs read_dbt_run_inputs(Database& database, RunId run, const std::vecto
              coalesce((select unfinished from freshet.dbt_runs join freshet.runs as earlier on earlier.id = run_id
                        where dbt_runs.load = own.load and earlier.attempt < own.attempt
                          and (earlier.origin, earlier.slot) = (own.origin, own.slot)
-                         and (earlier.config_hash, earlier.config_commit) is not distinct from (own.config_hash, own.config_commit)),
+                         and (earlier.config_hash, earlier.commit) is not distinct from (own.config_hash, own.commit)),
                       '{}') as unfinished
       from freshet.runs as own where id = $1)",
                              run)

@@ -26,7 +26,7 @@ case $(uname -m) in
       [postgres_scanner]=e2469cce1e855e8c842a1487dd8168cf27904c03baaf1f2c227529403315d819
     )
     ;;
-  *) echo "DuckDB has no build for $(uname -m); give -DDuckDB_ROOT=, or -DFRESHET_WORKER=OFF" >&2 && exit 1 ;;
+  *) echo "DuckDB has no build for $(uname -m); give -DDuckDB_ROOT=, or -DFRESHET_LOADER=OFF" >&2 && exit 1 ;;
 esac
 
 mkdir -p "$1"

@@ -1,9 +1,11 @@
 """`freshet doctor`: each fault, with its remedy."""
 
 import json
+import shutil
 
 import pytest
 
+from harness.lake import sqlite
 from harness.postgres import PASSWORD
 
 
@@ -71,3 +73,12 @@ def test_settings_that_would_stop_the_daemon(site, text, says):
     if text:
         (site.folder / "environment").write_text(text)
     assert says in faults(site, environment={"FRESHET_ENVIRONMENT_FILE": "environment"})["settings"]
+
+
+def test_the_disk_of_a_lake_outside_the_state_folder_is_checked_and_is_a_metric(site):
+    sqlite(site.config / "shop.db", "create table t as select 1 as id")
+    site.configure({"A_Shop": {"connection": {"type": "sqlite", "path": "shop.db"}, "entities": [{"name": "t"}]}})
+    site.environment["FRESHET_LAKE"] = str(lake := site.folder / "elsewhere")
+    site.ok("run", "A_Shop")
+    site.start_daemon().await_metric("freshet_lake_disk_size_bytes", shutil.disk_usage(lake).total)
+    assert f"MiB free for {lake}" in site.ok("doctor")

@@ -14,6 +14,9 @@ import psycopg
 from harness.waiting import until
 
 PASSWORD = "control-db-s3cret"
+# With ./dev test-postgresql, the role freshet has only the rights that a managed service gives its customer.
+SUPERUSER = "postgres" if "FRESHET_TEST_POSTGRESQL" in os.environ else "freshet"
+MANAGED_SERVICE_ROLE = f"create role freshet login createdb createrole replication password '{PASSWORD}' in role pg_monitor"
 
 # For programs that refuse to be root.
 UNPRIVILEGED = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
@@ -31,8 +34,8 @@ def unprivileged_folder(inside=None):
     return folder
 
 
-def url(port, database):
-    return f"postgresql://freshet:{PASSWORD}@127.0.0.1:{port}/{database}?sslmode=disable"
+def url(port, database, role="freshet"):
+    return f"postgresql://{role}:{PASSWORD}@127.0.0.1:{port}/{database}?sslmode=disable"
 
 
 def accepts_connections(address):
@@ -43,13 +46,19 @@ def accepts_connections(address):
     return True
 
 
+def postgres_programs():
+    if chosen := os.environ.get("FRESHET_TEST_POSTGRESQL"):
+        return Path(chosen)
+    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    assert installed, "PostgreSQL is not installed; ./dev test installs it"
+    return installed[-1].parent
+
+
 class Postgres:
     def __init__(self, *settings, language="en", standby_of=None, inside=None):
         self.settings = settings
         self.language = language
-        installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-        assert installed, "PostgreSQL is not installed; ./dev test installs it"
-        self.programs = installed[-1].parent
+        self.programs = postgres_programs()
         self.folder = unprivileged_folder(inside)
         self.port = free_port()
         self.names = (f"test_{number}" for number in itertools.count())
@@ -58,7 +67,7 @@ class Postgres:
             source = url(standby_of.port, "postgres").replace(f":{PASSWORD}", "")
             command = ["pg_basebackup", "--dbname", source, "--checkpoint=fast", "--write-recovery-conf"]
         else:
-            command = ["initdb", "--encoding=UTF8", "--locale=C", "--username=freshet"]
+            command = ["initdb", "--encoding=UTF8", "--locale=C", f"--username={SUPERUSER}"]
             command += ["--auth=scram-sha-256", "--pwfile=password"]
         subprocess.run(
             [self.programs / command[0], *command[1:], "--pgdata=data", "--no-sync"],
@@ -69,6 +78,8 @@ class Postgres:
             **UNPRIVILEGED,
         )
         self.start()
+        if SUPERUSER != "freshet" and not standby_of:
+            self.sql_as(SUPERUSER, "postgres", MANAGED_SERVICE_ROLE)
 
     def start(self):
         # Odd settings, which freshet must not depend on.
@@ -87,7 +98,7 @@ class Postgres:
                 stderr=log,
                 **UNPRIVILEGED,
             )
-        until(lambda: accepts_connections(url(self.port, "postgres")), (self.folder / "log").read_text)
+        until(lambda: accepts_connections(url(self.port, "postgres", SUPERUSER)), (self.folder / "log").read_text)
 
     def stop(self):
         self.process.send_signal(signal.SIGINT)
@@ -110,8 +121,15 @@ class Postgres:
         return name
 
     def sql(self, database, statement):
+        """As the role freshet, which so owns what the tests create. Only what it may not do is left to the superuser."""
+        try:
+            return self.sql_as("freshet", database, statement)
+        except psycopg.errors.InsufficientPrivilege:
+            return self.sql_as(SUPERUSER, database, statement)
+
+    def sql_as(self, role, database, statement):
         with psycopg.connect(
-            url(self.port, database), autocommit=True, options="-c datestyle=iso"
+            url(self.port, database, role), autocommit=True, options="-c datestyle=iso"
         ) as connection:
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description is not None else None

@@ -145,3 +145,19 @@ def test_the_token_and_the_host_header_protect_the_page_and_the_api(site):
         hosts = ("localhost:1", "[::1]", "Proxy.example.org", "evil.example.org", "127.0.0.1.example.org:80")
         assert [daemon.get(route, Host=host, **basic)[0] for host in hosts] == [200, 200, 200, 403, 403]
     assert daemon.get("/metrics", Host="scraped.example.org")[0] == 200
+
+
+def test_a_run_that_was_late_while_its_pool_had_room_does_not_count_as_waiting(site, sql):
+    site.configure({"A_One": "true", "A_Two": "true"}, pools={"erp": 1}, defaults={"pools": ["erp"]})
+    site.ok("run", "A_One")
+    site.ok("run", "A_Two")
+    # Both were due five hours ago. No daemon ran for an hour, and then they took turns.
+    sql("""
+        update freshet.runs
+        set origin = 'schedule', slot = now() - interval '5h',
+            started_at = now() - interval '4h' + (id - 1) * interval '30min',
+            finished_at = now() - interval '4h' + id * interval '30min'""")
+
+    waiting = Api(site.start_daemon()).get("/pools")["pools"][1]["waiting"]
+
+    assert (max(waiting), sum(waiting)) in [(1, 6), (1, 7)]  # Half an hour, in steps of five minutes.
