@@ -77,7 +77,9 @@ def test_settings_that_would_stop_the_daemon(site, text, says):
 
 def test_the_disk_of_a_lake_outside_the_state_folder_is_checked_and_is_a_metric(site):
     sqlite(site.config / "shop.db", "create table t as select 1 as id")
-    site.configure({"A_Shop": {"connection": {"type": "sqlite", "path": "shop.db"}, "entities": [{"name": "t"}]}})
+    site.configure(
+        {"A_Shop": {"connection": {"type": "sqlite", "path": "shop.db"}, "entities": [{"name": "t"}]}}
+    )
     site.environment["FRESHET_LAKE"] = str(lake := site.folder / "elsewhere")
     site.ok("run", "A_Shop")
     site.start_daemon().await_metric("freshet_lake_disk_size_bytes", shutil.disk_usage(lake).total)

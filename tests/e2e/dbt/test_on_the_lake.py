@@ -4,10 +4,13 @@ import json
 import os
 import signal
 
+import yaml
+
 from harness.api import Api
 from harness.dbt import Project
 from harness.lake import ago, data_as_of, sqlite
 from harness.processes import family_of
+from harness.standards import by_name
 from harness.waiting import until
 
 SOURCES = [{"name": "shop", "schema": "staging_shop", "tables": [{"name": "orders"}, {"name": "parcels"}]}]
@@ -51,7 +54,7 @@ def test_each_model_is_in_the_catalog_with_the_age_of_the_sources_that_it_reads(
         sales="select id, region from {{ ref('recent') }} join {{ ref('regions') }} using (id)",
         deliveries="{{ config(materialized='view') }} select id from " + PARCELS,
         overview="select id from {{ ref('sales') }} join {{ ref('deliveries') }} using (id)",
-        without_source="select id from staging_shop.parcels",
+        without_source="select id from lake.staging_shop.parcels",
         rates="select 1 as id from {{ source('other', 'rates') }}",
         countries="select id from {{ ref('sales') }}, {{ source('other', 'countries') }} limit 1",
     )
@@ -208,3 +211,24 @@ def test_no_model_becomes_younger_if_dbt_is_killed_halfway(private_site):
     reason = project.last_run()["reason"]
     assert reason == "dbt ended before it had finished: killed by SIGKILL; no model counts as built"
     assert data_as_of(site, "marts.sales") == data_as_of(site, "A_Marts") == old
+
+
+def test_events_and_the_contract_describe_each_model(project, site, receiver):
+    Shop(project).lands(orders=(1, ago(hours=1)), parcels=(1, ago(hours=1)))
+    project.models(sales="from " + ORDERS, totals="{{ config(materialized='view') }} from {{ ref('sales') }}")
+    column = {"name": "id", "description": "The order", "data_tests": ["unique"]}
+    project.describe(sources=SOURCES, models=[{"name": "totals", "description": "Sold", "columns": [column]}])
+    site.ok("run", "A_Marts")
+
+    event = receiver.await_events(4)[3]
+    assert list(by_name(event["inputs"])) == ["lake.staging_shop.orders"]
+    sales, totals = (
+        by_name(event["outputs"])[f"lake.marts.{name}"]["facets"] for name in ("sales", "totals")
+    )
+    assert {"name": "id", "type": "bigint"} in sales["schema"]["fields"]
+    assert totals["schema"]["fields"] == [{"name": "id", "description": "The order"}]
+    assert list(by_name(totals["lineage"]["inputs"])) == ["lake.marts.sales"]
+    assert [test["success"] for test in totals["dataQualityAssertions"]["assertions"]] == [True]
+    table = by_name(yaml.safe_load(site.ok("export", "odcs", "A_Marts"))["schema"])["marts.totals"]
+    assert (table["description"], list(by_name(table["quality"]))) == ("Sold", ["unique_totals_id"])
+    assert "marts" not in by_name(yaml.safe_load(site.ok("export", "dbt-sources"))["sources"])

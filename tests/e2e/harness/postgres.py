@@ -16,7 +16,9 @@ from harness.waiting import until
 PASSWORD = "control-db-s3cret"
 # With ./dev test-postgresql, the role freshet has only the rights that a managed service gives its customer.
 SUPERUSER = "postgres" if "FRESHET_TEST_POSTGRESQL" in os.environ else "freshet"
-MANAGED_SERVICE_ROLE = f"create role freshet login createdb createrole replication password '{PASSWORD}' in role pg_monitor"
+MANAGED_SERVICE_ROLE = (
+    f"create role freshet login createdb createrole replication password '{PASSWORD}' in role pg_monitor"
+)
 
 # For programs that refuse to be root.
 UNPRIVILEGED = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
@@ -98,7 +100,10 @@ class Postgres:
                 stderr=log,
                 **UNPRIVILEGED,
             )
-        until(lambda: accepts_connections(url(self.port, "postgres", SUPERUSER)), (self.folder / "log").read_text)
+        until(
+            lambda: accepts_connections(url(self.port, "postgres", SUPERUSER)),
+            (self.folder / "log").read_text,
+        )
 
     def stop(self):
         self.process.send_signal(signal.SIGINT)

@@ -8,6 +8,7 @@ from pathlib import Path
 import jsonschema
 import yaml
 
+from harness.dbt import Project
 from harness.site import REPOSITORY
 from harness.standards import AWKWARD, run_webshop, webshop
 
@@ -28,6 +29,13 @@ def test_contracts_pass_the_standards_schema_and_datacontract_lint(site, postgre
     contracts = [site.ok("export", "odcs", "A_Shop")]
     run_webshop(site)
     contracts += [site.ok("export", "odcs", load) for load in ("A_Shop", "A_Vault", "A_Mart")]
+    project = Project(site)
+    project.models(orders="select 1 as id")
+    project.describe(models=[{"name": "orders", "columns": [{"name": "id", "data_tests": ["unique"]}]}])
+    project.write("profiles.yml", {"shop": {"target": "dev", "outputs": {"dev": {"type": "duckdb"}}}})
+    site.configure({"A_Marts": project.load_file(program=str(TOOLS / "bin/dbt"), profiles_dir="dbt")})
+    site.ok("run", "A_Marts")
+    contracts.append(site.ok("export", "odcs", "A_Marts"))
 
     schemas = list(TOOLS.glob("lib/*/site-packages/datacontract/schemas/odcs-3.[12].0.schema.json"))
     assert len(schemas) == 2
