@@ -40,7 +40,9 @@ def queries(then):
         )
         + f" where pit.load_date <= {then} and coalesce(load_end_date, 'infinity') > {then}"
     )
-    keys = f"(select hk_order, {then} as load_date from hub_order where hub_order.load_date <= {then}) as dates"
+    keys = (
+        f"(select hk_order, {then} as load_date from hub_order where hub_order.load_date <= {then}) as dates"
+    )
     return {
         "the stored table": RESULT.format(f"pit_order as pit {through_pit}"),
         "a view with ASOF joins": RESULT.format(f"{view} as pit {through_pit}"),
@@ -67,7 +69,9 @@ if __name__ == "__main__":
             print(f"  {'22,000 more, ' + ('with it' if batch == 1 else 'without'):<26}{seconds:>6.2f} s")
         run_vault(lake, VAULT)
         duck.execute(lake.attach("read_only")).execute("use lake.raw_vault")
-        [(then,)] = duck.sql("select (max(load_date) - interval 1 microsecond)::varchar from sat_status").fetchall()
+        [(then,)] = duck.sql(
+            "select (max(load_date) - interval 1 microsecond)::varchar from sat_status"
+        ).fetchall()
         samples, results = {}, set()
         for _ in range(REPEATS):
             for way, query in queries(f"timestamptz '{then}'").items():

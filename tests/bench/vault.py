@@ -44,7 +44,9 @@ def measure(rows, tools, repeats):
                 shop.change(batch)
                 lake.land(MERGED)
             for tool in tools:
-                samples["22,000 more" if batch > 0 else "first run", tool].append(build(lake, tool, SCHEMAS[tool]))
+                samples["22,000 more" if batch > 0 else "first run", tool].append(
+                    build(lake, tool, SCHEMAS[tool])
+                )
                 counts = lake.query(
                     f"select (select count(*) from lake.{SCHEMAS[tool]}.hub_order), count(*) "
                     f"from lake.{SCHEMAS[tool]}.sat_order"

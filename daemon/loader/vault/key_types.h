@@ -1,7 +1,6 @@
 // A hash key is computed from a key's text, and 1 and 1.0 are different texts. These checks stop one business
 // key from becoming two rows of a hub. Each throws, and the message names the `key_type` that fixes the
-// problem.
-// A link's dependent keys are checked like a hub's key.
+// problem. A link's dependent keys are checked like a hub's key.
 #pragma once
 
 #include <string>

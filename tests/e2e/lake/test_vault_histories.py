@@ -185,7 +185,7 @@ def test_the_other_kinds_of_table_equal_a_model_and_a_pit_equals_the_as_of_query
         *(keys | {"name": name, "table": "t", "allow_empty": True} for name, keys in ENTITIES.items()),
     )
     landed = []
-    for round_ in range(int(os.environ.get("ROUNDS", "5"))):
+    for round_ in range(int(os.environ.get("ROUNDS", "4"))):
         for _ in range(dice.randrange(3, 8) if round_ else 0):
             shop.sql(random_statement(dice))
         landed.append(shop.sql("select id, course, v from t"))

@@ -38,7 +38,9 @@ def test_a_dependent_key_lets_one_order_have_the_same_product_twice(vault):
 
 
 def test_a_multi_active_satellite_stores_the_whole_set_of_a_key_when_it_changes(vault):
-    vault.builds(students(multi_active="kind") | {"pits": {"student": {"parent": "student", "satellites": "student"}}})
+    vault.builds(
+        students(multi_active="kind") | {"pits": {"student": {"parent": "student", "satellites": "student"}}}
+    )
     vault.land(
         "create table t (id int, kind text, phone text)",
         "insert into t values (1, 'home', '11'), (1, null, '12'), (2, 'home', '21')",
