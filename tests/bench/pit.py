@@ -32,11 +32,13 @@ def queries(then):
     )
     changes = for_each_satellite("union select hk_order, load_date from sat_{0}")
     view = f"""(select dates.*, {pointers},
-                       lead(dates.load_date) over (partition by dates.hk_order order by dates.load_date) as load_end_date
+                       lead(dates.load_date) over (partition by dates.hk_order order by dates.load_date)
+                       as load_end_date
                 from (select hk_order, load_date from hub_order {changes}) as dates {asof_joins})"""
     through_pit = (
         for_each_satellite(
-            "join sat_{0}_with_ghost as s_{0} on s_{0}.hk_order = sat_{0}_hk and s_{0}.load_date = sat_{0}_load_date"
+            "join sat_{0}_with_ghost as s_{0} "
+            "on s_{0}.hk_order = sat_{0}_hk and s_{0}.load_date = sat_{0}_load_date"
         )
         + f" where pit.load_date <= {then} and coalesce(load_end_date, 'infinity') > {then}"
     )

@@ -80,7 +80,8 @@ class Vault:
         for table in tables:
             sql(
                 f"""delete from ducklake.ducklake_data_file where data_file_id = (
-                        select data_file_id from ducklake.ducklake_data_file join ducklake.ducklake_table using (table_id)
+                        select data_file_id
+                        from ducklake.ducklake_data_file join ducklake.ducklake_table using (table_id)
                         where table_name = '{table}' order by 1 desc offset {age} limit 1)"""
             )
         return self.site.refused(1, "lake", "check")
@@ -103,7 +104,8 @@ class Vault:
                 f"""select t, parent.{key}, s.* exclude ({not_compared}, load_end_date) from {times}
                     join {parent} as parent on parent.load_date <= t
                     left join {satellite}_history as s
-                      on s.{key} = parent.{key} and s.load_date <= t and t < coalesce(load_end_date, 'infinity')
+                      on s.{key} = parent.{key}
+                     and s.load_date <= t and t < coalesce(load_end_date, 'infinity')
                     order by all"""
             )
             assert through_pit == as_of != [], satellite

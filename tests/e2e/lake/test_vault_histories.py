@@ -151,7 +151,8 @@ def assert_has_each_set_of_a_class(vault, name, states):
     ]
     stored = vault.query(
         f"""select hk_course, list(members order by load_date)
-            from (select hk_course, load_date, list((id, v) order by id) as members from sat_class_{name} group by all)
+            from (select hk_course, load_date, list((id, v) order by id) as members
+                  from sat_class_{name} group by all)
             group by all"""
     )
     assert dict(stored) == versions(classes), name
@@ -205,7 +206,8 @@ def test_the_other_kinds_of_table_equal_a_model_and_a_pit_equals_the_as_of_query
     }
     stored = vault.query(
         """select id, earns.course, hub.course, hk_grade from bridge_peers as bridge
-           join hub_student using (hk_student) join (select hk_earns, course from link_earns) as earns using (hk_earns)
+           join hub_student using (hk_student)
+           join (select hk_earns, course from link_earns) as earns using (hk_earns)
            join hub_course as hub on hub.hk_course = hk_teaches"""
     )
     assert {row[:3] for row in stored} == paths
