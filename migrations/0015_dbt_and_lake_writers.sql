@@ -22,11 +22,28 @@ create table freshet.dbt_models (
 
 -- What each dbt load's last run with results has left for its retry.
 create table freshet.dbt_runs (
-    load       text primary key references freshet.loads,
-    run_id     bigint not null,
-    as_of      timestamptz not null,  -- The start of the first attempt whose models have been kept.
-    unfinished text[] not null        -- A dbt selector for each model or test that failed or was skipped.
+    load         text primary key references freshet.loads,
+    run_id       bigint not null,
+    as_of        timestamptz not null,  -- The start of the first attempt whose models have been kept.
+    project_hash text not null,
+    unfinished   text[] not null        -- A dbt selector for each model or test that failed or was skipped.
 );
+
+-- Gives a load, and all that is stored about it, a new name. If that name has been run by hand, those runs are kept.
+create or replace function freshet.rename_load(_old text, _new text) returns void language plpgsql as $$
+declare
+    _table text;
+begin
+    foreach _table in array array['backfills', 'conditions', 'config_changes', 'dbt_runs', 'promises', 'queue',
+                                  'remote_jobs', 'run_counts', 'table_ages', 'vaults'] loop
+        execute format('delete from freshet.%I where load = $1', _table) using _new;
+    end loop;
+    perform freshet.move_rows_of_load(_new, _old, false);
+    delete from freshet.loads where name = _new;
+    perform freshet.move_rows_of_load(_old, _new, true);
+    update freshet.dbt_models set age_load = _new where age_load = _old;
+    update freshet.loads set earlier_names = earlier_names || _old where name = _new;
+end $$;
 
 -- Whether the run has been given the role freshet_writer. Maintenance keeps the files that it may be reading.
 alter table freshet.locks add column writes_to_lake boolean not null default false;

@@ -11,6 +11,11 @@
 
 #include "os/wait.h"
 
+// libpqxx 7.10 deprecates the calls used here, and their replacements are missing from 6.4 and 7.8, which
+// Debian 12 and Ubuntu 24.04 have.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 namespace freshet {
 namespace {
 
@@ -165,3 +170,5 @@ bool Database::take_notifications() {
 const FileDescriptor& Database::socket() const { return connection_->socket; }
 
 }  // namespace freshet
+
+#pragma GCC diagnostic pop

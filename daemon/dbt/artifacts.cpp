@@ -111,6 +111,8 @@ DbtNode read_dbt_node(const Json& json) {
   node.database = text_field(json, "/database");
   node.table = text_field(json, "/schema") + "." + text_field(json, is_source ? "/identifier" : "/alias");
   node.names_in_code = find_dotted_names(text_field(json, "/raw_code"));
+  const std::string type = text_field(json, "/resource_type");
+  node.passes_age = type != "seed" && type != "function";
   for (const char* place : {"/meta/freshet/data", "/config/meta/freshet/data", "/source_meta/freshet/data"})
     node.passes_age = node.passes_age && field_or_default<Json>(json, place, true) != false;
   if (!node.is_model()) return node;

@@ -31,7 +31,7 @@ struct DbtNode {
   std::string database;
   std::string table;  // "schema.name". The database comes before that if two models would otherwise share it.
   bool is_in_lake = false;
-  bool passes_age = true;               // False for a source with `meta: {freshet: {data: false}}`.
+  bool passes_age = true;  // False for a seed, a function, and with `meta: {freshet: {data: false}}`.
   std::vector<std::string> parents;     // By their ids.
   std::set<std::string> names_in_code;  // Some may be tables that it reads without source() or ref().
   std::string tested_node;              // For a test that is declared on a model or a source: its id.

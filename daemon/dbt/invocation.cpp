@@ -64,7 +64,8 @@ Environment DbtWorkFolder::write_lake_profile(const DbtLoad& dbt, const WriterAt
   };
 
   link_duckdb_extensions(path_ / "extensions");
-  Json settings = Json::object();
+  // Otherwise a hook that names no database would write to DuckDB's memory, and its rows would be lost.
+  Json settings{{"search_path", "lake.main"}};
   for (const auto& [name, value] : lake.settings) settings[name] = variable(name, value, has_a_secret(value));
   const Json attachment{{"path", variable("CATALOG", lake.catalog, has_a_secret(lake.catalog))},
                         {"alias", "lake"},

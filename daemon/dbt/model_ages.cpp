@@ -67,6 +67,10 @@ DbtModelAges::Age DbtModelAges::oldest_input_of(const DbtNode& node) {
                  : InheritedAge{.reason = "it reads " + id + ", which dbt does not describe"});
   }
   for (const TableOfKnownAge* table : tables_named_in_code(node)) consider(age_of_known_table(*table));
+  // A model without a visible input may still read something, through a macro, a variable or a file.
+  if (!oldest && node.passes_age && node.parents.empty())
+    oldest = age_of_unknown_input(
+        inputs_.upstreams, "the model " + node.table + " reads no source, model or table that freshet knows");
   return oldest;
 }
 
@@ -84,12 +88,16 @@ DbtModelAges::Age DbtModelAges::age_when_read(const std::string& id, const DbtNo
 
 InheritedAge DbtModelAges::age_of_source(const DbtNode& source) const {
   if (const TableOfKnownAge* table = find_table(source)) return age_of_known_table(*table);
-  if (!inputs_.opaque_upstreams.empty())
-    return std::ranges::min(inputs_.opaque_upstreams, {}, &InheritedAge::as_of);
+  return age_of_unknown_input(inputs_.opaque_upstreams, "it reads the source " + source.table +
+                                                            ", which no load lands, declares or reports");
+}
+
+InheritedAge DbtModelAges::age_of_unknown_input(const std::vector<InheritedAge>& possible_writers,
+                                                std::string why_unknown) const {
+  if (!possible_writers.empty()) return std::ranges::min(possible_writers, {}, &InheritedAge::as_of);
   if (reads_live_source_)
-    return {.as_of = inputs_.started_at,
-            .reason = "when its run started, for " + source.table + " (data_as_of: run)"};
-  return {.reason = "it reads the source " + source.table + ", which no load lands, declares or reports"};
+    return {.as_of = inputs_.started_at, .reason = "when its run started (data_as_of: run)"};
+  return {.reason = std::move(why_unknown)};
 }
 
 std::vector<const TableOfKnownAge*> DbtModelAges::tables_named_in_code(const DbtNode& node) const {

@@ -23,12 +23,14 @@ class DbtModelAges {
   [[nodiscard]] std::vector<std::string> sources_of(const DbtNode& model) const;
 
  private:
-  // Nothing for data that has no age, such as a seed or a calendar.
+  // Nothing for data that has no age, such as a seed.
   using Age = std::optional<InheritedAge>;
 
   Age oldest_input_of(const DbtNode& node);
   Age age_when_read(const std::string& id, const DbtNode& node);
   [[nodiscard]] InheritedAge age_of_source(const DbtNode& source) const;
+  [[nodiscard]] InheritedAge age_of_unknown_input(const std::vector<InheritedAge>& possible_writers,
+                                                  std::string why_unknown) const;
   [[nodiscard]] std::vector<const TableOfKnownAge*> tables_named_in_code(const DbtNode& node) const;
   [[nodiscard]] const TableOfKnownAge* find_table(const DbtNode& node) const;
   [[nodiscard]] const TableOfKnownAge* find_table(const std::string& name, bool is_in_lake) const;

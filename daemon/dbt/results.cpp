@@ -68,7 +68,8 @@ DbtRunRecord make_dbt_run_record(const DbtManifest& manifest, const DbtRunResult
     if (result.status == NodeStatus::succeeded) built.insert(result.node);
   }
   DbtModelAges ages{manifest, inputs, load, reads_live_source, built};
-  DbtRunRecord record{.continues_an_attempt = !inputs.unfinished.empty()};
+  DbtRunRecord record{.project_hash = inputs.project_hash,
+                      .continues_an_attempt = !inputs.unfinished.empty()};
   for (const DbtNodeResult& result : results.results) {
     const auto found = manifest.nodes.find(result.node);
     if (found == manifest.nodes.end()) continue;  // Such as an exposure.
@@ -93,6 +94,16 @@ DbtRunRecord make_dbt_run_record(const DbtManifest& manifest, const DbtRunResult
     }
   }
   return record;
+}
+
+bool has_result_for_each(const std::vector<std::string>& selectors, const DbtManifest& manifest,
+                         const DbtRunResults& results) {
+  std::set<std::string> missing{selectors.begin(), selectors.end()};
+  for (const DbtNodeResult& result : results.results) {
+    if (const auto node = manifest.nodes.find(result.node); node != manifest.nodes.end())
+      missing.erase(node->second.selector);
+  }
+  return missing.empty();
 }
 
 // The database's own message may quote a private value, so it is left to the run's log.

@@ -14,7 +14,7 @@ std::string dbt_columns_json(const std::vector<DbtColumn>& columns) {
   return list.dump();
 }
 
-void store_dbt_models(Database& database, RunId run, const LoadName& load, const DbtRunRecord& record) {
+void store_dbt_models(Database& database, const LoadName& load, const DbtRunRecord& record) {
   struct {
     SqlArray table, is_in_lake, description, tags, columns, sources, problem;
     SqlArray built_at, as_of, age_load, age_table, age_reason;
@@ -39,9 +39,9 @@ void store_dbt_models(Database& database, RunId run, const LoadName& load, const
         load, all.table);
   database.query(R"(
       insert into freshet.table_ages (load, table_name, run_id, data_as_of, is_only_reported)
-      select $1, unnest($2::text[]), $3, '-infinity', true
+      select $1, unnest($2::text[]), 0, '-infinity', true
       on conflict (load, table_name) do update set is_only_reported = true, measured_as_of = null)",
-                 load, all.table, run);
+                 load, all.table);
   database.query(R"(
       insert into freshet.dbt_models (load, table_name, is_in_lake, description, tags, columns, sources, problem)
       select $1, name, is_in_lake, description, tags::text[], columns, sources::text[], problem
@@ -96,7 +96,9 @@ void store_dbt_tests(Database& database, RunId run, const LoadName& load, const 
 void publish_ages_of_dbt_models(Database& database, RunId run, const LoadName& load) {
   database.query(R"(
       update freshet.table_ages as ages
-      set run_id = $2,
+      set run_id = case when built_at = (select started_at from freshet.runs where id = $2)
+                          or ages.table_name in (select entity from freshet.check_results where run_id = $2)
+                        then $2 else run_id end,
           data_as_of = case when ages.table_name in (select entity from freshet.check_results
                                                      where is_current and load = $1 and status = 'blocked')
                             then least(data_as_of, built_as_of) else built_as_of end
@@ -110,15 +112,15 @@ void store_work_left_for_retry(Database& database, RunId run, const DbtRunRecord
   // since then, the load still owes a run for the models that were kept.
   database.query(R"(
       with stored as (
-          insert into freshet.dbt_runs as old select load, id, started_at, $2::text[] from freshet.runs where id = $1
+          insert into freshet.dbt_runs as old select load, id, started_at, $4, $2::text[] from freshet.runs where id = $1
           on conflict (load) do update
-          set run_id = excluded.run_id, unfinished = excluded.unfinished,
+          set run_id = excluded.run_id, project_hash = excluded.project_hash, unfinished = excluded.unfinished,
               as_of = case when $3 then old.as_of else excluded.as_of end
           returning load, as_of)
       insert into freshet.landings (run_id, status, load, entity, lake_table, as_of)
       select $1, 'kept', load, 'every other model', '', as_of from stored where $3
       on conflict do nothing)",
-                 run, SqlArray{record.unfinished}, record.continues_an_attempt);
+                 run, SqlArray{record.unfinished}, record.continues_an_attempt, record.project_hash);
 }
 
 }  // namespace
@@ -161,19 +163,21 @@ std::vector<DbtColumnOfTable> list_dbt_columns(Database& database, const std::op
   return columns;
 }
 
-DbtRunInputs read_dbt_run_inputs(Database& database, RunId run, const std::vector<LoadName>& data_upstreams) {
+DbtRunInputs read_dbt_run_inputs(Database& database, RunId run, const std::vector<LoadName>& data_upstreams,
+                                 const std::string& project_hash) {
   const Row own = database
                       .query(R"(
       select extract(epoch from started_at) as started_at,
              coalesce((select unfinished from freshet.dbt_runs join freshet.runs as earlier on earlier.id = run_id
-                       where dbt_runs.load = own.load and earlier.attempt < own.attempt
+                       where dbt_runs.load = own.load and earlier.attempt < own.attempt and project_hash = $2
                          and (earlier.origin, earlier.slot) = (own.origin, own.slot)
                          and (earlier.config_hash, earlier.commit) is not distinct from (own.config_hash, own.commit)),
                       '{}') as unfinished
       from freshet.runs as own where id = $1)",
-                             run)
+                             run, project_hash)
                       .at(0);
   DbtRunInputs inputs{.started_at = own.get<Instant>("started_at"),
+                      .project_hash = project_hash,
                       .unfinished = own.get<std::vector<std::string>>("unfinished")};
 
   const auto add_table = [&inputs](const Row& row) {
@@ -190,19 +194,21 @@ DbtRunInputs read_dbt_run_inputs(Database& database, RunId run, const std::vecto
       where entities.load is not null or is_only_reported or ages.table_name = any (declared_tables))");
 
   for (const Row& row : database.query(R"(
-           select name, extract(epoch from nullif(data_as_of, '-infinity')) as as_of from freshet.loads
-           where name = any ($1::text[])
-             and not exists (select from freshet.entities where load = name)
-             and not exists (select from freshet.dbt_runs where load = name))",
-                                       SqlArray{data_upstreams}))
-    inputs.opaque_upstreams.push_back({row.maybe<Instant>("as_of"), row.get<LoadName>("name")});
+           select name, extract(epoch from nullif(data_as_of, '-infinity')) as as_of,
+                  not exists (select from freshet.entities where load = name)
+                      and not exists (select from freshet.dbt_runs where load = name) as is_opaque
+           from freshet.loads where name = any ($1::text[]))",
+                                       SqlArray{data_upstreams})) {
+    inputs.upstreams.push_back({row.maybe<Instant>("as_of"), row.get<LoadName>("name")});
+    if (row.get<bool>("is_opaque")) inputs.opaque_upstreams.push_back(inputs.upstreams.back());
+  }
   return inputs;
 }
 
 void record_dbt_run(Database& database, RunIdAndToken run, const LoadName& load, const DbtRunRecord& record) {
   Transaction transaction{database};
   database.query("select freshet.hold_lock($1)", run.id);
-  store_dbt_models(database, run.id, load, record);
+  store_dbt_models(database, load, record);
   store_dbt_tests(database, run.id, load, record);
   publish_ages_of_dbt_models(database, run.id, load);
   store_work_left_for_retry(database, run.id, record);

@@ -62,14 +62,17 @@ struct TableOfKnownAge {
 
 struct DbtRunInputs {
   Instant started_at;
+  std::string project_hash;
   std::vector<TableOfKnownAge> tables;
-  // The upstreams that may write tables of which freshet knows nothing: commands and remote jobs.
+  std::vector<InheritedAge> upstreams;  // The loads under `after` that pass their age on.
+  // Those of them that may write tables of which freshet knows nothing: commands and remote jobs.
   std::vector<InheritedAge> opaque_upstreams;
-  // For a retry of the same config: a selector for each node that is left to do. Otherwise empty.
+  // For a retry of the same config and project: a selector for each node that is left to do. Otherwise empty.
   std::vector<std::string> unfinished;
 };
 // Call it before dbt starts. A table that lands in between is then counted with its older age.
-DbtRunInputs read_dbt_run_inputs(Database& database, RunId run, const std::vector<LoadName>& data_upstreams);
+DbtRunInputs read_dbt_run_inputs(Database& database, RunId run, const std::vector<LoadName>& data_upstreams,
+                                 const std::string& project_hash);
 
 struct DbtTestResult {
   std::string table;
@@ -78,6 +81,7 @@ struct DbtTestResult {
 };
 
 struct DbtRunRecord {
+  std::string project_hash;
   std::vector<DbtModel> models;  // Those that were selected. Only those that were built have `built_at`.
   std::vector<DbtTestResult> tests;
   std::vector<std::string> unfinished;

@@ -4,11 +4,13 @@
 
 #include <numeric>
 
+#include "config/dbt_project.h"
 #include "dbt/invocation.h"
 #include "dbt/results.h"
 #include "supervisor/database_step.h"
 #include "supervisor/local_run.h"
 #include "supervisor/redactor.h"
+#include "text/encodings.h"
 #include "text/messages.h"
 #include "text/strings.h"
 
@@ -18,6 +20,12 @@ namespace {
 // Linux allows 2 MiB of arguments. A retry that has more to do than this builds everything.
 constexpr std::size_t most_bytes_of_selectors = std::size_t{1} << 20U;
 
+std::string hash_dbt_project(const fs::path& project) {
+  std::string hashes;
+  for (const auto& [path, text] : read_dbt_project_files(project)) hashes += path + sha256_hex(text);
+  return sha256_hex(hashes);
+}
+
 class DbtRun {
  public:
   DbtRun(const RunContext& context, ResolvedVariables variables, const fs::path& project)
@@ -25,7 +33,8 @@ class DbtRun {
         job_{context.job},
         task_{std::get<DbtTask>(job_.task)},
         variables_{std::move(variables)},
-        folder_{job_.database.state_dir, job_.load, project} {}
+        folder_{job_.database.state_dir, job_.load, project},
+        project_hash_{hash_dbt_project(project)} {}
 
   Outcome run(const WriterAttachment* lake) {
     read_inputs();
@@ -39,13 +48,19 @@ class DbtRun {
                                         ? "1 model or test"
                                         : fmt::format("{} models and tests", inputs_.unfinished.size())));
     started_ = host_now();
-    Outcome exit = LocalRun{{job, context_.signals, context_.lease, context_.log}, variables_}.run();
-    if (exit.status != RunStatus::succeeded && exit.status != RunStatus::failed) return exit;
+    Outcome outcome = LocalRun{{job, context_.signals, context_.lease, context_.log}, variables_}.run();
     try {
-      return outcome_of_exit(exit);
+      if (outcome.status == RunStatus::succeeded || outcome.status == RunStatus::failed)
+        outcome = outcome_of_exit(outcome);
     } catch (const BadDbtArtifact& error) {
-      return {RunStatus::failed, exit_bad_configuration, error.what() + std::string{no_age_has_changed}};
+      outcome = {RunStatus::failed, exit_bad_configuration, error.what() + std::string{no_age_has_changed}};
     }
+    // Their messages may quote a private value, and an erasure reaches only the run's log.
+    if (outcome.status != RunStatus::succeeded) {
+      fs::remove(folder_.log());
+      fs::remove(folder_.run_results());
+    }
+    return outcome;
   }
 
  private:
@@ -53,7 +68,7 @@ class DbtRun {
 
   void read_inputs() {
     use_database_within_lease(context_, [this](Database& database) {
-      inputs_ = read_dbt_run_inputs(database, job_.run.id, task_.data_upstreams);
+      inputs_ = read_dbt_run_inputs(database, job_.run.id, task_.data_upstreams, project_hash_);
     });
     if (join(inputs_.unfinished).size() > most_bytes_of_selectors) inputs_.unfinished.clear();
   }
@@ -83,9 +98,12 @@ class DbtRun {
       throw BadDbtArtifact{"run_results.json or manifest.json is from an earlier run of dbt"};
     for (DbtNodeResult& result : results.results) result.message = without_secrets(result.message);
     Outcome outcome = outcome_of_dbt_results(manifest, results);
-    const DbtRunRecord record =
-        make_dbt_run_record(manifest, results, inputs_, job_.load, task_.reads_live_source);
-    if (record.models.empty() && record.tests.empty()) {
+    DbtRunRecord record = make_dbt_run_record(manifest, results, inputs_, job_.load, task_.reads_live_source);
+    if (!has_result_for_each(inputs_.unfinished, manifest, results)) {
+      outcome = {RunStatus::failed, std::nullopt,
+                 "dbt has not found all that was left to do, so the next attempt builds everything"};
+      record.unfinished.clear();
+    } else if (record.models.empty() && record.tests.empty()) {
       if (outcome.status != RunStatus::succeeded) return outcome;
       return {
           RunStatus::failed, exit_bad_configuration,
@@ -115,6 +133,7 @@ class DbtRun {
   const DbtTask& task_;
   ResolvedVariables variables_;
   DbtWorkFolder folder_;
+  std::string project_hash_;
   DbtRunInputs inputs_;
   Instant started_;
   std::optional<Redactor> redactor_;

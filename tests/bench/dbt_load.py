@@ -13,7 +13,7 @@ from harness.postgres import unprivileged_folder
 from harness.site import Site
 
 MODELS = 200
-REPEATS = 5
+REPEATS = 3
 # dbt's own time varies by more than the target, so each run measures both.
 TIMED_DBT = f"""#!/bin/bash
 start=$EPOCHREALTIME

@@ -45,12 +45,33 @@ def artifacts(manifest="v12", results="v6", invocation="one", written=None):
     }
 
 
-def test_bad_artifacts_fail_the_run_with_their_cause_and_change_no_age(site):
+def with_stand_in(site):
+    """Returns the project and its load file."""
     project = Project(site)
     project.write("dbt", STAND_IN)
     (project.folder / "dbt").chmod(0o755)
-    site.configure({"A_Marts": project.load_file(program="dbt/dbt", profiles_dir="dbt")})
     project.write("artifacts.json", artifacts())
+    return project, project.load_file(program="dbt/dbt", profiles_dir="dbt") | {"data_as_of": "run"}
+
+
+def test_a_load_can_be_renamed_after_a_run_by_hand_under_its_new_name(site):
+    _, file = with_stand_in(site)
+    site.configure({"A_Old": file})
+    site.ok("migrate")
+    site.ok("reload")
+    site.ok("run", "A_Old")
+    (site.config / "A_Old.yml").unlink()
+    site.configure({"A_Marts": file}, loads={"A_Marts": {"renamed_from": "A_Old"}})
+    site.ok("run", "A_Marts", "--allow-drift")
+
+    site.ok("reload")
+
+    assert json.loads(site.ok("age", "dw.a", "--json"))["load"] == "A_Marts"
+
+
+def test_bad_artifacts_fail_the_run_with_their_cause_and_change_no_age(site):
+    project, file = with_stand_in(site)
+    site.configure({"A_Marts": file})
     site.ok("run", "A_Marts")
     age = data_as_of(site, "dw.a")
     assert age is not None

@@ -1,25 +1,19 @@
 #!/usr/bin/env bash
-# in_chroot.sh SYSTEM FOLDER COMMAND...: runs the command in a copy of this checkout, on a bare Debian 13 or Ubuntu
-# 24.04. The system stays in FOLDER for the next time. It needs root, and its own mount namespace.
+# in_chroot.sh SUITE FOLDER COMMAND...: runs the command in a copy of this checkout, on that release of a bare
+# Debian. The system stays in FOLDER for the next time. It needs root, and its own mount namespace.
 set -euo pipefail
 
 root=$(realpath --canonicalize-missing "$2")
-case $1 in
-  debian-13) archive=(trixie "$root") ;;
-  ubuntu-24.04)
-    archive=("--components=main,universe" --keyring=/usr/share/keyrings/ubuntu-archive-keyring.gpg noble "$root")
-    ;;
-  *) echo "the systems are debian-13 and ubuntu-24.04" >&2 && exit 2 ;;
-esac
 
 if [[ ! -e $root/is-complete ]]; then
   rm -rf --one-file-system "$root"
+  mkdir -p "$root"
   # The host may trust a certificate authority of its own, as behind a company's proxy. No package starts a server.
   # shellcheck disable=SC2016 # mmdebstrap expands $1.
   mmdebstrap --quiet --variant=apt --include=ca-certificates --dpkgopt=force-unsafe-io \
     --aptopt='Acquire::Check-Valid-Until "false"' \
     --setup-hook='mkdir -p "$1/usr/local/share" && cp -r /usr/local/share/ca-certificates "$1/usr/local/share/"' \
-    "${archive[@]}"
+    "$1" "$root"
   printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
   mkdir "$root/freshet"
   touch "$root/is-complete"

@@ -15,6 +15,9 @@ from harness.waiting import until
 
 SOURCES = [{"name": "shop", "schema": "staging_shop", "tables": [{"name": "orders"}, {"name": "parcels"}]}]
 ORDERS = "{{ source('shop', 'orders') }}"
+RETRY_NOW = (
+    "update freshet.queue set not_before = now(); update freshet.loads set changed = freshet.next_change()"
+)
 PARCELS = "{{ source('shop', 'parcels') }}"
 
 
@@ -48,13 +51,16 @@ def rows(site, query):
 def test_each_model_is_in_the_catalog_with_the_age_of_the_sources_that_it_reads(project, site):
     old, new = ago(hours=9), ago(hours=1)
     Shop(project).lands(orders=(1, new), parcels=(1, old))
+    project.settings({"on-run-end": "create table if not exists {{ target.schema }}.audit as select 1 as n"})
     project.write("seeds/regions.csv", "id,region\n1,north\n")
     project.models(
         recent="{{ config(materialized='ephemeral') }} select id from " + ORDERS,
         sales="select id, region from {{ ref('recent') }} join {{ ref('regions') }} using (id)",
         deliveries="{{ config(materialized='view') }} select id from " + PARCELS,
         overview="select id from {{ ref('sales') }} join {{ ref('deliveries') }} using (id)",
-        without_source="select id from lake.staging_shop.parcels",
+        without_source="select id from staging_shop.parcels",
+        hidden_source="select id from staging_shop.{{ var('table', 'orders') }}",
+        calendar="{{ config(meta={'freshet': {'data': false}}) }} from range(3)",
         rates="select 1 as id from {{ source('other', 'rates') }}",
         countries="select id from {{ ref('sales') }}, {{ source('other', 'countries') }} limit 1",
     )
@@ -73,7 +79,9 @@ def test_each_model_is_in_the_catalog_with_the_age_of_the_sources_that_it_reads(
     assert rows(site, "from marts.sales") == [(1, "north")]
     expected = {"sales": new, "countries": new, "deliveries": old, "overview": old, "without_source": old}
     assert {name: data_as_of(site, f"marts.{name}") for name in expected} == expected
-    assert data_as_of(site, "marts.regions") > new
+    assert data_as_of(site, "marts.hidden_source") == old
+    assert min(data_as_of(site, "marts.regions"), data_as_of(site, "marts.calendar")) > new
+    assert rows(site, "from marts.audit") == [(1,)]
     assert [step["table"] for step in project.chain("overview")] == [
         "marts.overview",
         "marts.deliveries",
@@ -151,9 +159,7 @@ def test_a_retry_builds_only_what_failed_or_was_skipped(project, site, sql):
     assert data_as_of(site, "totals") is None
 
     late.write_text("rate\n2\n")
-    sql(
-        "update freshet.queue set not_before = now(); update freshet.loads set changed = freshet.next_change()"
-    )
+    sql(RETRY_NOW)
     until(lambda: site.statuses("A_Marts") == ["failed", "succeeded"], daemon.log, seconds=90)
 
     assert project.last_run()["attempt"] == 2
@@ -164,6 +170,25 @@ def test_a_retry_builds_only_what_failed_or_was_skipped(project, site, sql):
         "unique_totals_id",
     ]
     assert {data_as_of(site, name) for name in ("sales", "late", "totals", "namesake", "A_Marts")} == {old}
+
+
+def test_a_retry_builds_everything_if_the_project_has_changed(project, site, sql):
+    site.configure({"A_Marts": project.load_file() | {"data_as_of": "run"}}, backoff=3600)
+    project.models(sales="select 'private value' as id", totals="select id::int from {{ ref('sales') }}")
+    daemon = site.start_daemon()
+    site.ok("trigger", "A_Marts")
+    until(lambda: site.statuses() == ["failed"], daemon.log, seconds=90)
+    kept = [
+        *(site.state / "dbt/A_Marts").rglob("*.log"),
+        *(site.state / "dbt/A_Marts").rglob("run_results.json"),
+    ]
+    assert (kept, "private value" in project.last_run()["reason"]) == ([], False)
+
+    project.models(sales="select '7' as id")
+    sql(RETRY_NOW)
+    until(lambda: site.statuses() == ["failed", "succeeded"], daemon.log, seconds=90)
+
+    assert rows(site, "from marts.totals") == [(7,)]
 
 
 def test_a_compile_error_is_not_retried_and_is_the_reason(project, site):

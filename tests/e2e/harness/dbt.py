@@ -22,8 +22,13 @@ class Project:
     def __init__(self, site):
         self.site = site
         self.folder = site.config / "dbt"
-        settings = {"name": "shop", "profile": "shop", "models": {"+materialized": "table"}}
-        self.write("dbt_project.yml", settings)
+        self.settings({})
+
+    def settings(self, more):
+        self.write(
+            "dbt_project.yml",
+            {"name": "shop", "profile": "shop", "models": {"+materialized": "table"}} | more,
+        )
 
     def write(self, name, content):
         path = self.folder / name

@@ -2,6 +2,7 @@
 
 import re
 
+from harness.dbt import Project
 from harness.docs import page
 from harness.lake import METADATA, on
 from harness.vault import students
@@ -86,6 +87,7 @@ def test_the_example_of_the_guide_from_dlt_runs(shop):
     site = shop.site
     for name, text in re.findall(r"```yaml\n# (\S+\.yml)\n(.*?)```", page("moving-in.md"), re.DOTALL):
         site.write(name, text)
+    Project(site)
     assert site.ok("validate", "--strict") == "valid: 2 loads\n"
     shop.sql("""create table "Orders" as select 7 as "OrderID", now() as "UpdatedAt" """)
     site.ok("run", "Sales_Shop", environment={"SHOP_DSN": site.environment["SHOP"]})
