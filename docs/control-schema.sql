@@ -181,7 +181,12 @@ create table freshet.locks (
     pools        text[] not null,
     lease        interval not null,
     expires_at   timestamptz not null,
-    cancelled_by text
+    cancelled_by text,
+    -- Whether the run has been given the role freshet_writer. Maintenance keeps the files that it may be reading.
+    writes_to_lake boolean not null default false,
+    -- The tables of the lake that the run's DuckLake sees: two lists of the same length, in lower case.
+    visible_schemas text[],
+    visible_tables text[]
 );
 
 -- Retries, triggers and slots of backfills that have not started.
@@ -243,6 +248,7 @@ create table freshet.entities (
     as_of       timestamptz,    -- The start of the last run that landed it, backfills aside.
     primary key (load, entity)
 );
+create index entities_by_table on freshet.entities (lower(lake_table));
 
 -- The files that an entity has landed, each as it then was.
 create table freshet.landed_files (
@@ -492,6 +498,42 @@ create table freshet.openlineage_events (
     -- The rows that the run has written, or null, by table. The next run overwrites them in freshet.table_ages.
     written       jsonb,
     server_errors integer not null default 0
+);
+
+-- The tables and views that a dbt load builds. Their ages are in table_ages, as those of reported tables.
+create table freshet.dbt_models (
+    load        text not null,
+    table_name  text not null,
+    is_in_lake  boolean not null,
+    description text not null,
+    tags        text[] not null,
+    columns     jsonb not null,   -- Those that the project documents: [{name, type, description, tags}].
+    sources     text[] not null,  -- The tables that it reads directly.
+    problem     text not null,    -- Why the last run did not build it. Empty if it did.
+    -- The rest describes its last build.
+    built_at    timestamptz,
+    built_as_of timestamptz not null default '-infinity',  -- It becomes the data_as_of once no test of the model fails.
+    age_load    text not null default '',                  -- The load and the table from which that age comes, if any.
+    age_table   text not null default '',
+    age_reason  text not null default '',                  -- Otherwise, where it comes from or why it is unknown.
+    primary key (load, table_name),
+    foreign key (load, table_name) references freshet.table_ages on delete cascade
+);
+
+-- What each dbt load's last run with results has left for its retry.
+create table freshet.dbt_runs (
+    load         text primary key references freshet.loads,
+    run_id       bigint not null,
+    as_of        timestamptz not null,  -- The start of the first attempt whose models have been kept.
+    project_hash text not null,
+    unfinished   text[] not null        -- A dbt selector for each model or test that failed or was skipped.
+);
+
+-- Which run commits to the lake next. It only saves collisions, so nothing is lost if a crash empties it.
+create unlogged table freshet.commit_turn (
+    only_row boolean primary key default true constraint commit_turn_has_one_row check (only_row),
+    run_id   bigint not null,
+    ends_at  timestamptz not null
 );
 
 -- Every change to a load starts here. The row lock puts writers in one order, so they cannot deadlock, counts
@@ -769,6 +811,10 @@ declare
     note jsonb := new.commit_extra_info;
 begin
     perform freshet.hold_lock((note ->> 'run')::bigint);
+    -- With the tables of another run in view, the commit would miss the statistics of its own.
+    if freshet.run_of_session() <> (note ->> 'run')::bigint then
+        raise exception 'the pooler gave run % the application_name of another run; make it track application_name', note ->> 'run';
+    end if;
     perform freshet.land(id::bigint, note ->> 'step', new.snapshot_id) from jsonb_array_elements_text(note -> 'landings') as id;
     perform freshet.land(id::bigint, note ->> 'step', null) from jsonb_array_elements_text(note -> 'unchanged') as id;
     return new;
@@ -1073,13 +1119,14 @@ create function freshet.rename_load(_old text, _new text) returns void language 
 declare
     _table text;
 begin
-    foreach _table in array array['backfills', 'conditions', 'config_changes', 'promises', 'queue', 'remote_jobs',
-                                  'run_counts', 'table_ages', 'vaults'] loop
+    foreach _table in array array['backfills', 'conditions', 'config_changes', 'dbt_runs', 'promises', 'queue',
+                                  'remote_jobs', 'run_counts', 'table_ages', 'vaults'] loop
         execute format('delete from freshet.%I where load = $1', _table) using _new;
     end loop;
     perform freshet.move_rows_of_load(_new, _old, false);
     delete from freshet.loads where name = _new;
     perform freshet.move_rows_of_load(_old, _new, true);
+    update freshet.dbt_models set age_load = _new where age_load = _old;
     update freshet.loads set earlier_names = earlier_names || _old where name = _new;
 end $$;
 
@@ -1122,3 +1169,139 @@ execute function freshet.queue_openlineage_event();
 create trigger queue_end_event after update of status on freshet.runs
 for each row when (new.status <> old.status and new.parent_id is null)
 execute function freshet.queue_openlineage_event();
+
+-- Checks a commit of the role freshet_writer. DuckLake repeats a commit whose error has a word such as "conflict", so
+-- these messages avoid them.
+create function freshet.check_commit_of_writer() returns trigger language plpgsql
+security definer set search_path = pg_catalog as $$
+declare
+    _run    bigint := substring(current_setting('application_name') from '^freshet run (\d{1,18})$');
+    _schema text;
+begin
+    -- A frozen writer must not hold up every other commit.
+    perform set_config('idle_in_transaction_session_timeout', '30s', true);
+
+    -- A change is `kind:ID`, `kind:"schema"` or `kind:"schema"."table"`.
+    select changed.schema_name into _schema
+    from regexp_matches(new.changes_made, '(\w+):(?:(\d+)|"((?:[^"]|"")*)"(?:\."(?:[^"]|"")*")?)', 'g') as change,
+    lateral (
+        select replace(change[3], '""', '"')
+        union all
+        select schema_name from ducklake.ducklake_schema
+        where schema_id in (
+            select change[2]::bigint where change[1] like '%schema'
+            union all select schema_id from ducklake.ducklake_table where table_id = change[2]::bigint
+            union all select schema_id from ducklake.ducklake_view where view_id = change[2]::bigint)
+    ) as changed (schema_name)
+    where exists (select from freshet.entities where starts_with(lower(lake_table), lower(changed.schema_name) || '.'))
+    limit 1;
+    if found then
+        raise exception 'freshet lands tables in the schema %, so the role freshet_writer may only read it', _schema;
+    end if;
+
+    if _run is not null then
+        -- Only a row lock sees a delete that is newer than this transaction. The lock is given back at once, because
+        -- freshet may not end another role's session, and so could not free the load if this one froze. Later commits
+        -- still wait for this one, as they need the next snapshot's id.
+        begin
+            select load into strict new.author from freshet.locks where run_id = _run for key share;
+            raise exception using errcode = 'FR001';
+        exception
+            when sqlstate 'FR001' then null;
+            when no_data_found or serialization_failure then
+                raise exception 'run % has lost its lock, so it may not write to the lake', _run;
+        end;
+        new.commit_message := coalesce(new.commit_message, 'run ' || _run);
+    end if;
+    return new;
+end $$;
+
+-- Lets the role freshet_writer commit to the lake. It cannot expire snapshots, or change the lake's options or format.
+create function freshet.grant_writer_role() returns void language plpgsql as $$
+begin
+    grant usage on schema ducklake to freshet_writer;
+    grant select, insert, update, delete on all tables in schema ducklake to freshet_writer;
+    revoke update, delete on ducklake.ducklake_snapshot, ducklake.ducklake_snapshot_changes from freshet_writer;
+    revoke insert, update, delete on ducklake.ducklake_metadata from freshet_writer;
+    create or replace trigger writer_rules before insert on ducklake.ducklake_snapshot_changes
+        for each row when (current_user = 'freshet_writer') execute function freshet.check_commit_of_writer();
+end $$;
+
+-- The name of the application is the one setting that a pooler keeps for each client.
+create function freshet.run_of_session() returns bigint language sql stable as $$
+    select substring(current_setting('application_name') from '^freshet run ([0-9]{1,18})$')::bigint
+$$;
+
+-- A session that names no run, or a run without a lock, sees every table.
+create function freshet.visible_table_ids() returns bigint[] language plpgsql stable as $$
+declare
+    schemas text[];
+    tables  text[];
+begin
+    -- The caller's transaction may be long, and its lock on this table would hold up a migration. Failing the block
+    -- releases the lock, and keeps the variables.
+    begin
+        select visible_schemas, visible_tables into schemas, tables from freshet.locks where run_id = freshet.run_of_session();
+        raise no_data_found;
+    exception when no_data_found then
+        null;
+    end;
+    if tables is null then
+        return array(select table_id from ducklake.ducklake_table);
+    end if;
+    -- Many schemas may have tables of the same names, so each table is looked up within its schema.
+    return array(
+        select unnest(array(select table_id from ducklake.ducklake_table as t
+                            where lower(table_name collate "C") = wanted.name and t.schema_id = s.schema_id))
+        from unnest(schemas, tables) as wanted (schema, name)
+        join ducklake.ducklake_schema as s on lower(schema_name collate "C") = wanted.schema);
+end $$;
+
+-- Makes a view in this schema of each table of the catalog, with the same name, and the indexes that the views need.
+-- Returns whether a loader can use the views now. If not, it uses the catalog itself.
+create function freshet.prepare_catalog_views() returns boolean language plpgsql set lock_timeout = '1s' as $$
+declare
+    visible constant text := 'any ((select freshet.visible_table_ids())::bigint[])';
+    name    text;
+    key     text;
+begin
+    -- Another writer has kept rows in the catalog. DuckLake creates and drops such tables, so views cannot stand for them.
+    if exists (select from pg_class
+               where relnamespace = 'ducklake'::regnamespace and relname ~ '^ducklake_inlined_(data|delete)_[0-9]') then
+        return false;
+    end if;
+    for name in select relname from pg_class as t
+                where relnamespace = 'ducklake'::regnamespace and relkind = 'r' and relname like 'ducklake\_%'
+                  and to_regclass(format('freshet.%I', relname)) is null
+    loop
+        if not pg_try_advisory_xact_lock(x'76696577'::bigint) then  -- "view" in ASCII.
+            return false;
+        end if;
+        key := case
+            when name = 'ducklake_tag' then 'object_id'
+            when name = 'ducklake_name_mapping' then 'mapping_id'
+            when name ~ ('^ducklake_(table|column|column_tag|column_mapping|table_stats|table_column_stats|data_file|'
+                         'delete_file|file_column_stats|partition_info|partition_column|sort_info|sort_expression)$')
+                then 'table_id' end;
+        if key is not null then
+            execute format('create index if not exists %I on ducklake.%I (%I)', 'freshet_' || name, name, key);
+        end if;
+        execute format('create view freshet.%I as select * from ducklake.%I ', name, name) || case
+            -- The option applies only to the loader; see limit_row_group_size() in daemon/loader/ducklake/lake.cpp.
+            when name = 'ducklake_metadata' then
+                $sql$where key <> 'parquet_row_group_size_bytes' or scope is not null
+                     union all select 'parquet_row_group_size_bytes', '32000000', null, null$sql$
+            when key = 'mapping_id' then
+                'where mapping_id in (select mapping_id from ducklake.ducklake_column_mapping where table_id = ' || visible || ')'
+            -- DuckLake asks for the files of one table at a time.
+            when key is not null and name not like '%file%' then format('where %I = %s', key, visible)
+            else '' end;
+        if name = 'ducklake_table' then
+            create index if not exists freshet_ducklake_table_name
+                on ducklake.ducklake_table (lower(table_name collate "C"), schema_id);
+        end if;
+    end loop;
+    return true;
+exception when lock_not_available or deadlock_detected or insufficient_privilege or duplicate_table or unique_violation then
+    return false;
+end $$;

@@ -1,5 +1,8 @@
 #include "control/locks.h"
 
+#include "os/process_tree.h"
+#include "planner/data_age.h"
+
 namespace freshet {
 namespace {
 
@@ -27,6 +30,17 @@ std::vector<Lock> select_locks(Database& database, const std::optional<LoadName>
 }
 
 }  // namespace
+
+LockClaim make_lock_claim(const Config& config, const LoadStates& states, const Load& load,
+                          std::int64_t version, const StartDecision& start) {
+  const auto retry_after =
+      start.origin == RunOrigin::run ? std::nullopt : config.retry.backoff_after(start.attempt);
+  // The states may be a moment old. That can only make the run's data seem older than it is.
+  const LoadName* oldest = upstream_with_oldest_data(load, states);
+  const auto upstream_as_of =
+      oldest != nullptr && states.contains(*oldest) ? states.at(*oldest).data_as_of : std::nullopt;
+  return {&load, version, start, retry_after, new_random_token(), upstream_as_of};
+}
 
 std::vector<std::optional<GrantedLock>> claim_locks(Database& database, const LockClaimContext& claim_context,
                                                     const std::vector<LockClaim>& claims) {

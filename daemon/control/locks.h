@@ -27,6 +27,9 @@ struct LockClaim {
   std::optional<Instant> upstream_as_of;  // The oldest data_as_of of its data upstreams. Nothing if unknown.
 };
 
+LockClaim make_lock_claim(const Config& config, const LoadStates& states, const Load& load,
+                          std::int64_t version, const StartDecision& start);
+
 // Which config a run was started from.
 struct ConfigRevision {
   std::string hash;

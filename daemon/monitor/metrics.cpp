@@ -26,18 +26,21 @@ Labels labels_of(const LoadAssessment& load,
   return labels;
 }
 
-// Keeps only one metric family in memory at a time, because the objects are many times larger than their
-// text.
+// Keeps only a few samples in memory at a time, because the objects are many times larger than their text.
 class MetricsWriter {
  public:
+  explicit MetricsWriter(const std::function<void(std::string_view)>& write) : write_{write} {}
+
   MetricsWriter& family(const char* name, const char* help, MetricType type = MetricType::Gauge) {
     flush();
-    open_.push_back({name, help, type, {}});
+    open_ = {{name, help, type, {}}};
+    has_written_header_ = false;
     return *this;
   }
 
   // The serializer reads whichever of the two values the family's type calls for.
   void add(double value, Labels labels = {}) {
+    if (open_.back().metric.size() == most_samples_in_memory) flush();
     prometheus::ClientMetric& metric = open_.back().metric.emplace_back();
     metric.label = std::move(labels);
     metric.gauge.value = metric.counter.value = value;
@@ -51,16 +54,24 @@ class MetricsWriter {
     for (const auto& [name, pool] : workload.pools) add(pool.*figure, {{"pool", name}});
   }
 
-  std::string finish() {
-    flush();
-    return std::move(text_).str();
+  void flush() {
+    if (open_.empty()) return;
+    std::ostringstream stream;
+    prometheus::TextSerializer{}.Serialize(stream, open_);
+    open_.back().metric.clear();
+    std::string_view text = stream.view();
+    // Prometheus refuses a family whose HELP or TYPE line is repeated.
+    while (has_written_header_ && text.starts_with('#')) text.remove_prefix(text.find('\n') + 1);
+    has_written_header_ = true;
+    write_(text);
   }
 
  private:
-  void flush() { prometheus::TextSerializer{}.Serialize(text_, std::exchange(open_, {})); }
+  static constexpr std::size_t most_samples_in_memory = 1'000;
 
+  const std::function<void(std::string_view)>& write_;
   std::vector<prometheus::MetricFamily> open_;
-  std::ostringstream text_;
+  bool has_written_header_ = false;
 };
 
 void add_monitor(MetricsWriter& out, const MonitorObservation& observation) {
@@ -300,8 +311,9 @@ void add_replication_slots(MetricsWriter& out, const std::vector<ReplicationSlot
 
 }  // namespace
 
-std::string render_metrics(const MonitorObservation& observation) {
-  MetricsWriter out;
+void render_metrics(const MonitorObservation& observation,
+                    const std::function<void(std::string_view)>& write) {
+  MetricsWriter out{write};
   add_monitor(out, observation);
   // Until the database has been read, a zero here would be a guess.
   if (observation.last_read) {
@@ -321,7 +333,7 @@ std::string render_metrics(const MonitorObservation& observation) {
     add_checks(out, *observation.checks, *config);
     add_replication_slots(out, observation.slots, *config);
   }
-  return out.finish();
+  out.flush();
 }
 
 }  // namespace freshet

@@ -261,7 +261,8 @@ void Simulation::finish(const LoadName& load) {
   run.reason = outcome.reason;
 
   const Load* in_force = config_->find(load);
-  const auto backoff = config_->retry.backoff_after(run.attempt);
+  const auto backoff =
+      run.origin == RunOrigin::run ? std::nullopt : config_->retry.backoff_after(run.attempt);
   std::optional<QueuedAttempt> retry;
   if (backoff && outcome.is_retryable() && in_force != nullptr && !in_force->disabled)
     retry = {new_queue_id(),
@@ -284,7 +285,7 @@ void Simulation::finish(const LoadName& load) {
     state.queue.push_back(*retry);
   } else if (run.status == RunStatus::succeeded) {
     record_success(load, state);
-  } else {
+  } else if (run.status != RunStatus::cancelled && run.origin != RunOrigin::run) {
     state.retries_exhausted = true;
   }
 }

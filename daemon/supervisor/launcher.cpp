@@ -8,8 +8,6 @@
 #include "control/remote_jobs.h"
 #include "control/runs.h"
 #include "os/log_context.h"
-#include "os/process_tree.h"
-#include "planner/data_age.h"
 #include "supervisor/make_job.h"
 #include "supervisor/start_supervisors.h"
 
@@ -39,16 +37,8 @@ std::vector<LaunchedRun> Launcher::launch(Database& database, const Config& conf
                                           const std::vector<LaunchRequest>& requests) const {
   std::vector<LockClaim> claims;
   claims.reserve(requests.size());
-  for (const LaunchRequest& request : requests) {
-    const StartDecision& start = request.start;
-    const auto retry_after =
-        start.origin == RunOrigin::run ? std::nullopt : config.retry.backoff_after(start.attempt);
-    // The states may be a moment old. That can only make the run's data seem older than it is.
-    const LoadName* oldest = upstream_with_oldest_data(*request.load, states);
-    const auto upstream_as_of =
-        oldest != nullptr && states.contains(*oldest) ? states.at(*oldest).data_as_of : std::nullopt;
-    claims.push_back({request.load, request.version, start, retry_after, new_random_token(), upstream_as_of});
-  }
+  for (const LaunchRequest& request : requests)
+    claims.push_back(make_lock_claim(config, states, *request.load, request.version, request.start));
   const BootClock::time_point claim_sent = BootClock::now();
   const auto grants = claim_locks(database, {config, revision, address_.state_dir, now}, claims);
 

@@ -184,6 +184,7 @@ struct WebServer::State {
 
   void handle(const Request& request, Response& response);
   ApiReply call_api(const Request& request, const std::shared_ptr<const MonitorObservation>& observation);
+  void reply_with_metrics(Response& response, const std::shared_ptr<const MonitorObservation>& observation);
   std::optional<DaemonStatus> current_status();
 
   httplib::Server http;
@@ -219,6 +220,18 @@ ApiReply WebServer::State::call_api(const Request& request,
   return api_error(503, "the request has waited too long for the database or for other requests");
 }
 
+void WebServer::State::reply_with_metrics(Response& response,
+                                          const std::shared_ptr<const MonitorObservation>& observation) {
+  const auto send = [this, observation](std::size_t /*offset*/, httplib::DataSink& sink) {
+    // The limiter takes each part at once, so a slow client cannot keep the lock.
+    const std::scoped_lock lock{metrics_mutex};
+    render_metrics(*observation, [&sink](std::string_view text) { sink.write(text.data(), text.size()); });
+    sink.done();
+    return true;
+  };
+  response.set_chunked_content_provider("text/plain; version=0.0.4; charset=utf-8", send);
+}
+
 void WebServer::State::handle(const Request& request, Response& response) {
   disable_ranges_and_brotli(request);
   if (refuse_if_not_allowed(*access, request, response)) return;
@@ -226,8 +239,7 @@ void WebServer::State::handle(const Request& request, Response& response) {
   if (!status) {
     reply_with_text(response, 503, "the server is stopping");
   } else if (request.path == "/metrics") {
-    const std::scoped_lock lock{metrics_mutex};
-    response.set_content(render_metrics(*status->observation), "text/plain; version=0.0.4; charset=utf-8");
+    reply_with_metrics(response, status->observation);
   } else if (request.path == "/healthz") {
     reply_to_probe(response, status->health_problem);
   } else if (request.path == "/readyz") {

@@ -8,6 +8,8 @@ import threading
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from services import JobRunner, TableApi
+
 from harness.lake import Shop
 from harness.postgres import Postgres, url
 from harness.site import daily_at, minutes
@@ -28,7 +30,14 @@ ENTITIES = {
     "accounts": INCREMENTAL | {"write": "merge", "primary_key": "id", "deletes": "never"},
     "stock": {"extract": "cdc", "write": "merge", "primary_key": "id"},
 }
-LAKE_LOADS = {f"{table.title()}{copy}_Shop": table for table in ENTITIES for copy in range(2)}
+LAKE_LOADS = {f"{table.title()}{copy}_Shop": table for table in ENTITIES for copy in range(2)} | {
+    "Checked_Shop": "accounts",
+    "Api_Shop": "accounts",
+}
+# The quarantined rows must never reach the table, and all others must.
+PASSES_CHECKS = "id % 10 <> 0"
+CHECKS = [{"unique": ["id"]}, {"expression": PASSES_CHECKS, "on_fail": "quarantine"}]
+REMOTE_LOADS = [f"Remote_{number}" for number in range(6)]
 
 
 class Workload:
@@ -43,6 +52,9 @@ class Workload:
         self.shop.sql(
             "create sequence tick", *(f"create table {t} (id int primary key, at bigint)" for t in ENTITIES)
         )
+        self.job_runner, self.api = JobRunner(), TableApi(self.shop, "accounts")
+        cleanup.callback(self.job_runner.close)
+        cleanup.callback(self.api.close)
         shutil.copy(Path(__file__).with_name("worker.sh"), site.config)
         (site.config / "locks").mkdir()
         self.publish(seconds)
@@ -54,7 +66,7 @@ class Workload:
 
     def publish(self, seconds):
         """Each load has a slot every minute, and the loads are spread over the minute."""
-        names = [*COMMANDS, *LAKE_LOADS]
+        names = [*COMMANDS, *LAKE_LOADS, *REMOTE_LOADS]
         first = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=5)
         self.slots = {
             name: [first + timedelta(seconds=at) for at in range(place * 7 % min(60, seconds), seconds, 60)]
@@ -70,6 +82,9 @@ class Workload:
             }
             for load, table in LAKE_LOADS.items()
         }
+        files["Checked_Shop"]["entities"][0]["checks"] = CHECKS
+        files["Api_Shop"] = self.api.load_file({"name": "api_shop"} | ENTITIES["accounts"])
+        files |= dict.fromkeys(REMOTE_LOADS, self.job_runner.load_file())
         self.site.configure(
             COMMANDS | files,
             loads=loads,
@@ -109,20 +124,23 @@ class Workload:
 
     def check_safety(self):
         assert not self.journal("overlapped"), f"runs overlapped: {self.journal('overlapped')}"
+        assert not self.job_runner.overlaps, f"remote jobs overlapped: {self.job_runner.overlaps}"
         assert not self.journal("crowded"), f"the pool was exceeded: {self.journal('crowded')}"
         twice = [run for run, count in collections.Counter(self.journal("began")).items() if count > 1]
         assert not twice, f"a try began twice: {twice}"
 
     def slots_not_done(self):
-        done = {(load, slot) for load, slot, _ in self.journal("ended")}
-        return sorted({(load, slot) for load in COMMANDS for slot in self.slots[load]} - done)
+        done = {(load, slot) for load, slot, _ in self.journal("ended")} | self.job_runner.slots_done()
+        return sorted(
+            {(load, slot) for load in [*COMMANDS, *REMOTE_LOADS] for slot in self.slots[load]} - done
+        )
+
+    def expected_rows(self, load):
+        condition = PASSES_CHECKS if load == "Checked_Shop" else "true"
+        return self.shop.sql(f"select * from {LAKE_LOADS[load]} where {condition} order by 1")
 
     def wrong_tables(self):
-        return [
-            load
-            for load, table in LAKE_LOADS.items()
-            if self.shop.rows(load.lower()) != self.shop.sql(f"select * from {table} order by 1")
-        ]
+        return [load for load in LAKE_LOADS if self.shop.rows(load.lower()) != self.expected_rows(load)]
 
     def judge(self):
         """Returns the figures, in words."""
@@ -138,5 +156,6 @@ class Workload:
         return (
             f"{slots} slots of commands took {len(self.journal('began'))} tries, of which "
             f"{len(self.journal('ended')) - slots} did a slot's work again after its outcome was lost; "
+            f"{len(self.job_runner.slots_done())} slots of remote loads took {len(self.job_runner.jobs)} jobs; "
             f"{rows} rows are as in the source, after {self.shop.snapshots()} commits"
         )

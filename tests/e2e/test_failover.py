@@ -42,7 +42,7 @@ def site(pair, new_site):
 
 
 def test_a_slot_whose_record_was_lost_runs_again_and_its_first_run_is_killed(pair, site):
-    site.schedule_soon({"A_B": WAIT_FOR_GO}, lease=4)
+    site.schedule_soon({"A_B": WAIT_FOR_GO}, lease=12)
     pair.let_the_standby_fall_behind()
     site.start_daemon()
     (first,) = site.await_lines("started")

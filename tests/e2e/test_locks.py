@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from harness.leases import LONG_LEASE, expire_leases
 from harness.postgres import url
 from harness.site import WAIT_FOR_GO, minutes, parse
 from harness.waiting import is_alive, until
@@ -40,12 +41,13 @@ def assert_retried_alone(site, first_status):
     return first
 
 
-def test_a_claim_whose_daemon_died_before_the_spawn_expires_and_is_retried(site, proxy):
-    site.schedule_soon({"A_B": "echo $FRESHET_ATTEMPT >> tries"}, lease=3)
+def test_a_claim_whose_daemon_died_before_the_spawn_expires_and_is_retried(site, proxy, sql):
+    site.schedule_soon({"A_B": "echo $FRESHET_ATTEMPT >> tries"}, lease=LONG_LEASE)
     proxy.freeze_at("freshet.claim", deliver=True)
     daemon = site.start_daemon(environment=proxy.environment, ready=False)
     site.await_runs("running")
     daemon.kill()
+    expire_leases(sql)
 
     daemon = site.start_daemon()
     lost, _ = site.await_runs("lost", "succeeded")
@@ -67,17 +69,18 @@ def test_a_killed_supervisors_whole_tree_is_gone_before_the_retry(site, daemon_i
     assert "its supervisor died" in assert_retried_alone(site, "lost")["reason"]
 
 
-def test_a_frozen_run_is_killed_when_its_lease_expires(site):
-    _, pids = start_stubborn(site, lease=3)
+def test_a_frozen_run_is_killed_when_its_lease_expires(site, sql):
+    _, pids = start_stubborn(site, lease=LONG_LEASE)
     (supervisor,) = site.supervisors()
     for pid in [supervisor, *pids]:
         os.kill(int(pid), signal.SIGSTOP)
+    expire_leases(sql)
     assert_retried_alone(site, "lost")
     assert not is_alive(supervisor)
 
 
 def test_a_daemon_that_is_cut_off_kills_the_command_of_a_frozen_supervisor(site, proxy):
-    _, pids = start_stubborn(site, proxy.environment, lease=3)
+    _, pids = start_stubborn(site, proxy.environment, lease=8)
     os.kill(*site.supervisors(), signal.SIGSTOP)
     proxy.cut()
     until(lambda: not any(map(is_alive, pids)), "the worker to die")
@@ -164,7 +167,7 @@ def test_a_result_from_an_outage_arrives_later_and_nothing_runs_again(site, prox
 
 
 def test_a_run_outlives_its_lease_many_times_over_and_holds_no_connection_between(site, sql):
-    site.configure({"A_B": WAIT_FOR_GO}, lease=3)
+    site.configure({"A_B": WAIT_FOR_GO}, lease=6)
     daemon = site.start_daemon()
     site.ok("trigger", "A_B")
     site.await_lines("started")

@@ -98,7 +98,7 @@ def test_cancel_stops_a_run_for_good_and_says_who_did(site, running, sql):
 
 
 def test_a_cancel_from_another_host_arrives_with_the_next_renewal(site):
-    site.configure({"A_B": WAIT_FOR_GO}, lease=4)
+    site.configure({"A_B": WAIT_FOR_GO}, lease=12)
     process = site.spawn("run", "A_B")
     site.await_lines("started")
     hidden = site.state.rename(site.folder / "out-of-sight")

@@ -76,7 +76,7 @@ void EditableConfig::enable_all() {
   for (Entry& entry : entries_) entry.enabled = true;
 }
 
-Config EditableConfig::config() const {
+ConfigFiles EditableConfig::files() const {
   std::string text = settings_;
   ConfigFiles files;
   for (int number = 0; const Entry& entry : entries_) {
@@ -87,10 +87,15 @@ Config EditableConfig::config() const {
                         entry.keys, entry.enabled ? "" : ", enabled: false, disable_reason: A fault",
                         entry.earlier_source.empty() ? "" : ", renamed_from: A_" + entry.earlier_source);
     if (number++ % 5 == 4)
-      files.load_files[LoadName{"A_" + entry.source}] = {"", "{command: load, wait_for: {file: ready}}"};
+      files.load_files[LoadName{"A_" + entry.source}] = {"A_" + entry.source + ".yml",
+                                                         "{command: load, wait_for: {file: ready}}"};
   }
   files.scheduler = decode_config_file("_Scheduler.yml", text);
-  CompiledConfig compiled = compile_config(files, std::nullopt);
+  return files;
+}
+
+Config EditableConfig::config() const {
+  CompiledConfig compiled = compile_config(files(), std::nullopt);
   if (!compiled.config) throw std::logic_error{diagnostic_headline(compiled.diagnostics.front())};
   return std::move(*compiled.config);
 }

@@ -1,6 +1,7 @@
 // A scheduler file drawn at random, and edited at random.
 #pragma once
 
+#include "config/config_files.h"
 #include "config/model/config.h"
 #include "support/random_config.h"
 
@@ -18,6 +19,7 @@ class EditableConfig {
   // Enables every load.
   void enable_all();
 
+  [[nodiscard]] ConfigFiles files() const;
   [[nodiscard]] Config config() const;
   [[nodiscard]] LoadName any_load() const;
 

@@ -38,11 +38,23 @@ void name_referenced_entities(SourceConstraints& constraints, const std::vector<
   constraints.foreign_keys = std::move(named);
 }
 
+// Their connections to the source are not made here, and count towards max_connections too.
+bool has_captured_entities(const LoadContext& context) {
+  return std::ranges::count(context.load.lake_load()->entities, Entity::Extract::cdc, &Entity::extract) > 0;
+}
+
 }  // namespace
+
+// A firewall or the server may have closed a connection that was idle during a long read or commit.
+std::unique_ptr<Source> TableConnector::reuse_or_connect() {
+  if (BootClock::now() - last_source_used_at_ > 2s) last_source_.reset();
+  last_source_used_at_ = BootClock::now();
+  return last_source_ ? std::move(last_source_) : connect_();
+}
 
 PreparedLandings TableConnector::prepare_landings(LoadContext& context, const AtomicEntityGroup& group,
                                                   EntityWatermarks& states) {
-  const std::unique_ptr<Source> source = connect_();
+  std::unique_ptr<Source> source = reuse_or_connect();
   PreparedLandings prepared;
   prepared.landings.reserve(group.entities.size());  // Each cursor refers to its landing.
   std::vector<std::optional<Cursor>> cursors(group.entities.size());
@@ -60,6 +72,7 @@ PreparedLandings TableConnector::prepare_landings(LoadContext& context, const At
     continue_from_watermark(prepared.landings[index], fingerprint_of_table(prepared.landings[index]));
     read_batch_and_plan_landing(context, *source, prepared.landings[index], cursors[index]);
   });
+  if (source->can_read_another_entity() && !has_captured_entities(context)) last_source_ = std::move(source);
   return prepared;
 }
 

@@ -7,6 +7,7 @@
 #include "config/parse/load_file.h"
 #include "lake/scratch_catalog.h"
 #include "lake/vaults.h"
+#include "loader/duckdb/thread_count.h"
 #include "loader/privacy/lake_key.h"
 #include "loader/reporting/errors.h"
 #include "store/store.h"
@@ -22,6 +23,18 @@ constexpr std::size_t default_memory_bytes = std::size_t{512} << 20U;
 std::size_t duckdb_memory_for(const Job& job) {
   return job.memory_limit_bytes ? std::max<std::size_t>(*job.memory_limit_bytes / 2, 32U << 20U)
                                 : default_memory_bytes;
+}
+
+// Empty for any other task, which then sees the whole lake.
+std::optional<VisibleTables> tables_of_a_landing_run(const Job& job, const Load& load, Lake::Access access) {
+  if (job.loader().action != LoaderTask::Action::land || access != Lake::Access::write || job.loader().trial)
+    return std::nullopt;
+  VisibleTables tables{job.run.id};
+  for (const Entity& entity : load.lake_load()->entities) {
+    for (const std::string& name : {entity.name, entity.rejected_name(), entity.quarantine_name()})
+      tables.add(entity.lake_schema, name);
+  }
+  return tables;
 }
 
 }  // namespace
@@ -49,7 +62,7 @@ LoadContext::LoadContext(const Job& given_job, Lake::Access access)
       temp_folder{job},
       control{job.database},
       duckdb{duckdb_memory_for(job), temp_folder.path() / "duckdb"},
-      lake{duckdb, control, access},
+      lake{duckdb, control, access, tables_of_a_landing_run(job, load, access)},
       masking{duckdb,
               [this, access] { return get_or_create_lake_hash_key(control, access != Lake::Access::read); }} {
   const std::optional<Trial>& trial = job.loader().trial;
@@ -89,7 +102,10 @@ std::optional<LakeTable> LoadContext::find_table(const std::string& schema, cons
   const std::vector<CatalogTable> found =
       lake.exists() ? list_tables(control.get(), schema, name) : std::vector<CatalogTable>{};
   if (found.empty()) return std::nullopt;
-  return LakeTable{found.front(), duckdb.describe(lake_table_name(found.front().schema, found.front().name))};
+  lake.make_visible(schema, name);
+  use_all_threads_for_many_rows(duckdb, found.front().rows);
+  return LakeTable{found.front(),
+                   duckdb.describe_table(lake_table_name(found.front().schema, found.front().name))};
 }
 
 std::optional<LakeTable> LoadContext::find_landed_table(const LoadName& owner, const std::string& entity) {

@@ -63,7 +63,10 @@ std::string raise_bad_data_error_sql(const std::string& message) {
   return fmt::format("error({} || {})", quote_literal(bad_data_prefix), message);
 }
 
-DuckDb::DuckDb(std::size_t memory_bytes, const fs::path& spill_folder) : threads_{threads_for(memory_bytes)} {
+DuckDb::DuckDb(std::size_t memory_bytes, const fs::path& spill_folder)
+    : threads_{threads_for(memory_bytes)},
+      memory_bytes_{memory_bytes},
+      wide_rows_folder_{spill_folder.string() + "-wide-rows"} {
   const fs::path extensions =
       fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/freshet/extensions";
   DuckDbHandle<duckdb_config, duckdb_destroy_config> config;
@@ -152,7 +155,36 @@ std::int64_t DuckDb::create_temp_table(const std::string& name, const std::strin
   return execute(fmt::format("create or replace temp table {} as {}", name, select));
 }
 
+std::int64_t DuckDb::store_rows(const std::string& name, const std::string& select) {
+  if (!expects_wide_rows_) return create_temp_table(name, select);
+  fs::create_directories(wide_rows_folder_);
+  const std::string file = quote_literal((wide_rows_folder_ / unique_name("rows")).string());
+  const std::int64_t rows =
+      execute(fmt::format("copy ({}) to {} (format parquet, row_group_size_bytes '8MB')", select, file));
+  temp_views_.insert(name);
+  execute(fmt::format("create or replace temp view {} as from read_parquet({}, hive_partitioning = false)",
+                      name, file));
+  return rows;
+}
+
+void DuckDb::expect_wide_rows(bool expects) {
+  if (expects == expects_wide_rows_) return;
+  // DuckDB would gather small chunks into full ones, and might build a join from its wide side.
+  execute(expects ? R"(
+      set threads = 1; set enable_caching_operators = false; set partitioned_write_flush_threshold = 1;
+      set disabled_optimizers = 'join_order,build_side_probe_side')"
+                  : fmt::format(R"(
+      set threads = {}; reset enable_caching_operators; reset partitioned_write_flush_threshold;
+      reset disabled_optimizers)",
+                                threads_));
+  expects_wide_rows_ = expects;
+}
+
 void DuckDb::drop_temp_tables() {
+  for (const std::string& name : std::exchange(temp_views_, {}))
+    duckdb_query(connection(), ("drop view if exists temp." + name).c_str(), nullptr);
+  std::error_code ignored;
+  if (expects_wide_rows_) fs::remove_all(wide_rows_folder_, ignored);
   for (const std::string& name : std::exchange(temp_tables_, {}))
     duckdb_query(connection(), ("drop table if exists temp." + name).c_str(), nullptr);
 }
@@ -162,6 +194,20 @@ std::vector<ColumnDefinition> DuckDb::describe(const std::string& select) {
   for (const TextRow& cells : query("describe " + select))
     columns.push_back({cells[0].value(), cells[1].value()});
   return columns;
+}
+
+std::vector<ColumnDefinition> DuckDb::describe_table(const std::string& name) {
+  before_statement_();
+  QueryResult result;
+  run_statement(connection_.get(), "describe " + name, result);
+  std::vector<ColumnDefinition> columns;
+  for (;;) {
+    const DuckDbHandle<duckdb_data_chunk, duckdb_destroy_data_chunk> chunk{duckdb_fetch_chunk(result.get())};
+    if (chunk.get() == nullptr) return columns;
+    for (idx_t row = 0; row < duckdb_data_chunk_get_size(chunk.get()); ++row)
+      columns.push_back({text_at(duckdb_data_chunk_get_vector(chunk.get(), 0), row).value(),
+                         text_at(duckdb_data_chunk_get_vector(chunk.get(), 1), row).value()});
+  }
 }
 
 void DuckDb::require_one_query(const std::string& sql) {

@@ -77,19 +77,27 @@ class DuckDb {
   std::vector<TextRow> query(const std::string& select);
   std::int64_t count(const std::string& relation);
 
-  // Drops every table that `create_temp_table` has made.
+  // Drops every table that `create_temp_table` or `store_rows` has made.
   void drop_temp_tables();
   // Replaces any temporary table of that name. Returns how many rows it has.
   std::int64_t create_temp_table(const std::string& name, const std::string& select);
+  // The same, for whole rows that will not be changed. Wide rows go to a Parquet file, under a view.
+  std::int64_t store_rows(const std::string& name, const std::string& select);
+  // Makes DuckDB hold fewer rows at a time; see landing/wide_rows.h.
+  void expect_wide_rows(bool expects);
+  [[nodiscard]] bool expects_wide_rows() const { return expects_wide_rows_; }
   // "batch_7", for a temporary table that must outlast the planning of the next entity in the same commit.
   std::string unique_name(const std::string& stem) { return stem + "_" + std::to_string(++names_given_); }
 
   std::vector<ColumnDefinition> describe(const std::string& select);
+  // Faster than `describe`, which looks a table up twice.
+  std::vector<ColumnDefinition> describe_table(const std::string& name);
 
   // Throws unless `sql` is one statement that only reads.
   void require_one_query(const std::string& sql);
 
-  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] int threads() const { return expects_wide_rows_ ? 1 : threads_; }
+  [[nodiscard]] std::size_t memory_bytes() const { return memory_bytes_; }
   [[nodiscard]] duckdb_connection connection() const { return connection_.get(); }
 
  private:
@@ -97,9 +105,13 @@ class DuckDb {
   DuckDb(int threads, std::shared_ptr<Database> database);
 
   int threads_;
+  std::size_t memory_bytes_ = 0;
+  fs::path wide_rows_folder_;
+  bool expects_wide_rows_ = false;
   int names_given_ = 0;
   std::function<void()> before_statement_ = [] {};
   std::set<std::string> temp_tables_;
+  std::set<std::string> temp_views_;
   std::shared_ptr<Database> database_ = std::make_shared<Database>();
   DuckDbHandle<duckdb_connection, duckdb_disconnect> connection_;
 };

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "loader/duckdb/thread_count.h"
+
 namespace freshet::loader {
 
 OutputChunk::OutputChunk(duckdb_data_chunk chunk) {
@@ -11,6 +13,7 @@ OutputChunk::OutputChunk(duckdb_data_chunk chunk) {
 
 void OutputChunk::put(std::size_t column, std::optional<std::string_view> text) {
   duckdb_vector vector = vectors_[column];
+  bytes_ += text ? text->size() : 0;
   if (text) return duckdb_unsafe_vector_assign_string_element_len(vector, rows_, text->data(), text->size());
   duckdb_vector_ensure_validity_writable(vector);
   duckdb_validity_set_row_invalid(duckdb_vector_get_validity(vector), rows_);
@@ -19,6 +22,7 @@ void OutputChunk::put(std::size_t column, std::optional<std::string_view> text) 
 TableFunction::TableFunction(DuckDb& duckdb, std::vector<std::string> types, int threads,
                              std::function<ChunkFiller()> make_filler)
     : types_{std::move(types)}, threads_{threads}, make_filler_{std::move(make_filler)} {
+  if (threads > 1) use_all_threads(duckdb);
   // DuckDB cannot unregister a function, so each gets a new name.
   static int registered = 0;
   name_ = fmt::format("source_rows_{}", ++registered);

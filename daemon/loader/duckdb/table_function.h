@@ -18,7 +18,7 @@ class OutputChunk {
  public:
   explicit OutputChunk(duckdb_data_chunk chunk);
 
-  [[nodiscard]] bool is_full() const { return rows_ == capacity_; }
+  [[nodiscard]] bool is_full() const { return rows_ == capacity_ || bytes_ >= most_bytes; }
   [[nodiscard]] idx_t rows() const { return rows_; }
 
   // The text must be UTF-8, unless the column is a BLOB.
@@ -26,7 +26,11 @@ class OutputChunk {
   void end_row() { ++rows_; }
 
  private:
+  // DuckDB writes and joins whole chunks, so wide rows need shorter ones.
+  static constexpr std::size_t most_bytes = std::size_t{8} << 20U;
+
   std::vector<duckdb_vector> vectors_;
+  std::size_t bytes_ = 0;
   idx_t capacity_ = duckdb_vector_size();
   idx_t rows_ = 0;
 };

@@ -5,6 +5,8 @@
 #include "lake/location.h"
 #include "lake/snapshots.h"
 #include "loader/duckdb/sql_text.h"
+#include "loader/duckdb/thread_count.h"
+#include "loader/ducklake/commit_turn.h"
 #include "loader/ducklake/delete_guard.h"
 #include "loader/ducklake/object_store_settings.h"
 #include "loader/reporting/errors.h"
@@ -14,6 +16,7 @@
 namespace freshet::loader {
 namespace {
 
+constexpr const char* catalog_views_schema = "freshet";
 constexpr const char* newest_snapshot_marker = ".freshet-newest";
 constexpr const char* restored_marker = ".freshet-restored";
 
@@ -47,7 +50,7 @@ void limit_row_group_size(DuckDb& duckdb) {
 
 }  // namespace
 
-Lake::Lake(DuckDb& duckdb, ControlConnection& control, Access access)
+Lake::Lake(DuckDb& duckdb, ControlConnection& control, Access access, std::optional<VisibleTables> visible)
     : duckdb_{duckdb}, control_{control}, catalog_{connection_string(control.address(), 30s)} {
   add_secret_to_log_redaction(catalog_.text);
   add_secret_to_log_redaction(parse_connection_string(catalog_.text)["password"]);
@@ -72,11 +75,14 @@ Lake::Lake(DuckDb& duckdb, ControlConnection& control, Access access)
     data_path_ = lake_data_path(control.address(), find_lake(control.get()));
     exists_ = true;
   }
+  if (attached && visible) duckdb_.execute("detach lake");
+  visible_ = std::move(visible);
+  if (visible_) use_one_thread(duckdb_);
   // Runs that each kept one connection while they waited for a second could block each other.
-  if (exists_ && !attached) {
+  if (exists_ && (!attached || visible_)) {
     connect_when_there_is_room([&, is_first_try = true]() mutable {
       if (!std::exchange(is_first_try, false)) control_.disconnect();
-      attach(data_path_, access);
+      attach_visible_tables(access);
     });
   }
   if (exists_ && access != Access::read) detect_restored_catalog();
@@ -112,6 +118,21 @@ void Lake::allow_reading(const fs::path& other_data_path) {
   configure_object_store(duckdb_, other_data_path);
 }
 
+void Lake::attach_visible_tables(Access access) {
+  if (visible_ && !visible_->store(control_.get())) visible_.reset();
+  has_limited_row_groups_ = visible_.has_value();  // The views have the option.
+  attach(data_path_, access);
+}
+
+// DuckLake keeps what it has read of the catalog, so it must be attached again.
+void Lake::make_visible(const std::string& schema, const std::string& table) {
+  if (!visible_ || !visible_->add(schema, table)) return;
+  const std::string in_use = duckdb_.query("select current_database()").at(0).at(0).value();
+  duckdb_.execute("use memory; detach lake");
+  attach_visible_tables(Access::write);
+  duckdb_.execute("use " + quote_identifier(in_use));
+}
+
 void Lake::read_as_of(std::int64_t snapshot) {
   duckdb_.execute("detach lake");
   attach(data_path_, Access::read, fmt::format(", snapshot_version {}", snapshot));
@@ -121,23 +142,40 @@ void Lake::attach(const fs::path& data_path, Access access, const std::string& o
   configure_object_store(duckdb_, data_path);
   // DuckLake has no upper limit on the wait between retries of a commit, so the wait must not grow.
   duckdb_.execute(
-      "set ducklake_max_retry_count = 400; set ducklake_retry_backoff = 1; set ducklake_retry_wait_ms = 100");
+      "set ducklake_max_retry_count = 2000; set ducklake_retry_backoff = 1; set ducklake_retry_wait_ms = 10");
+  std::string catalog = catalog_.text;
+  if (visible_) catalog += " application_name=" + quote_literal(visible_->application_name());
+  // Without meta_schema, DuckDB would read the columns of every table in the database.
   duckdb_.execute(
-      fmt::format("attach {} as lake (metadata_schema '{}', data_path {}, override_data_path true, {}{})",
-                  quote_literal("ducklake:postgres:" + catalog_.text), catalog_schema,
-                  quote_literal((data_path / "").string()),
-                  access == Access::read ? "read_only" : "data_inlining_row_limit 0", options));
+      fmt::format("attach {0} as lake (metadata_schema '{1}', meta_schema '{1}', data_path {2}, "
+                  "override_data_path true, {3}{4}{5})",
+                  quote_literal("ducklake:postgres:" + catalog),
+                  visible_ ? catalog_views_schema : catalog_schema, quote_literal((data_path / "").string()),
+                  access == Access::read ? "read_only" : "data_inlining_row_limit 0",
+                  visible_ ? ", create_if_not_exists false" : "", options));
+  if (!visible_) return;
+  // DuckDB resets a connection after each transaction, and PgBouncer then forgets its name. This statement
+  // runs before the next. It must return a row, or DuckDB takes the connection for broken.
+  duckdb_.execute(fmt::format(
+      "call postgres_configure_pool(catalog_name => '__ducklake_metadata_lake', health_check_query => {})",
+      quote_literal(
+          fmt::format("select set_config('application_name', '{}', false)", visible_->application_name()))));
 }
 
 void Lake::commit(const std::string& message, const LakeCommitExtraInfo& info,
                   const std::vector<fs::path>& folders, const std::function<void()>& write) {
   if (!std::exchange(has_limited_row_groups_, true)) limit_row_group_size(duckdb_);
   const auto began = fs::file_time_type::clock::now() - 2s;  // File times may be coarse.
+  // A change of definitions is quick to make and slow to commit again, so it starts from the newest snapshot.
+  // Files may take long to write, and no other loader must wait for that.
+  std::optional<CommitTurn> turn;
+  if (folders.empty() && info.step == "schema") turn.emplace(control_, info.run);
   DuckDbTransaction transaction{duckdb_};
   duckdb_.execute(fmt::format("call lake.set_commit_message('freshet', {}, extra_info => {})",
                               quote_literal(message), quote_literal(to_json(info))));
   write();
   for (const fs::path& folder : folders) flush_new_files(data_path_ / folder, data_path_, began);
+  if (!turn) turn.emplace(control_, info.run);
   try {
     const FileDeletionGuard keep_files_if_the_commit_fails{duckdb_, data_path_};
     transaction.commit();
@@ -145,6 +183,7 @@ void Lake::commit(const std::string& message, const LakeCommitExtraInfo& info,
     throw QueryError{"the commit failed: " +
                      explain_object_store_commit_error(without_sql_statement(error.what()))};
   }
+  turn.reset();
   if (info.step != "schema") record_newest_snapshot();
 }
 

@@ -10,6 +10,7 @@
 #include "lake/landings.h"
 #include "loader/duckdb/connection.h"
 #include "loader/ducklake/control_connection.h"
+#include "loader/ducklake/visible_tables.h"
 
 namespace freshet::loader {
 
@@ -18,7 +19,9 @@ class Lake {
   // `write` creates the lake if there is none. With the others, `exists` may be false. `none` does not even
   // look for one.
   enum class Access { none, read, write, write_if_exists };
-  Lake(DuckDb& duckdb, ControlConnection& control, Access access);
+  // With `visible`, DuckDB sees only those tables, and those that `make_visible` adds.
+  Lake(DuckDb& duckdb, ControlConnection& control, Access access,
+       std::optional<VisibleTables> visible = std::nullopt);
 
   [[nodiscard]] bool exists() const { return exists_; }
   [[nodiscard]] const fs::path& data_path() const { return data_path_; }
@@ -26,6 +29,8 @@ class Lake {
   // For the tables of another lake, which the catalog names by their whole path.
   void allow_reading(const fs::path& other_data_path);
 
+  // It must not be called in a transaction.
+  void make_visible(const std::string& schema, const std::string& table);
   // From now on, every table and view reads as it did in that snapshot.
   void read_as_of(std::int64_t snapshot);
 
@@ -42,12 +47,14 @@ class Lake {
  private:
   void detect_restored_catalog();
   void record_newest_snapshot();
+  void attach_visible_tables(Access access);
   void attach(const fs::path& data_path, Access access, const std::string& options = "");
 
   DuckDb& duckdb_;
   ControlConnection& control_;
   ConnectionString catalog_;
   fs::path data_path_;
+  std::optional<VisibleTables> visible_;  // Empty if DuckDB sees every table.
   bool exists_ = false;
   bool has_limited_row_groups_ = false;
 };

@@ -8,6 +8,7 @@
 #include "loader/duckdb/connection.h"
 #include "loader/landing/batch.h"
 #include "loader/landing/schema_plan.h"
+#include "loader/landing/wide_rows.h"
 #include "loader/landing/write_modes.h"
 #include "loader/sources/column.h"
 #include "text/strings.h"
@@ -48,6 +49,18 @@ std::string except_all_by_columns_sql(const ColumnIndexes& indexes, const std::s
                      columns_equal_sql(indexes, "b", "s", "is not distinct from"));
 }
 
+// The same for wide rows. Only their numbers and digests are compared.
+std::string except_all_by_digests_sql(DuckDb& duckdb, const ColumnIndexes& indexes, const std::string& rows,
+                                      const std::string& stored) {
+  const std::string numbered = duckdb.unique_name("numbered");
+  duckdb.store_rows(numbered, "select *, row_number() over () as row_id from " + rows);
+  const std::string digests = comparable_columns_sql(duckdb, indexes);
+  return fmt::format(
+      "(select * exclude (row_id) from {} semi join {} using (row_id))", numbered,
+      except_all_by_columns_sql(indexes, fmt::format("(select {}, row_id from {})", digests, numbered),
+                                fmt::format("(select {} from {})", digests, stored)));
+}
+
 }  // namespace
 
 // Appends the rows of the batch that the table does not have yet. Duplicates count, so two identical events
@@ -68,14 +81,16 @@ RowChanges plan_append(const WriteModeInput& input, const std::map<std::string, 
     const std::string stored = fmt::format("(from {} and _load_id >= {} and _load_id < {})", window, from,
                                            std::exchange(until, from));
     if (indexes.empty()) continue;
-    if (indexes.size() == schema.columns.size()) {
+    if (input.duckdb.expects_wide_rows()) {
+      rows = except_all_by_digests_sql(input.duckdb, indexes, rows, stored);
+    } else if (indexes.size() == schema.columns.size()) {
       rows = fmt::format("(from {} except all select {} from {})", rows, column_aliases(indexes), stored);
     } else if (input.duckdb.count(stored) > 0) {
       rows = except_all_by_columns_sql(indexes, rows, stored);
     }
   }
   const std::string fresh = input.duckdb.unique_name("fresh");
-  const std::int64_t count = input.duckdb.create_temp_table(fresh, "from " + rows);
+  const std::int64_t count = input.duckdb.store_rows(fresh, "from " + rows);
   return {.rows = {.inserted = count}, .rows_to_insert = count > 0 ? fresh : ""};
 }
 

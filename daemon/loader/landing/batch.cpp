@@ -8,6 +8,7 @@
 #include "loader/duckdb/column_aliases.h"
 #include "loader/duckdb/lossless_cast.h"
 #include "loader/duckdb/sql_text.h"
+#include "loader/duckdb/thread_count.h"
 #include "loader/duckdb/types.h"
 #include "loader/reporting/progress.h"
 
@@ -29,6 +30,11 @@ std::string landed_value_sql(const SourceRows& source_rows, const std::vector<Co
 std::string time_literal_sql(Instant instant, const ColumnMapping& column) {
   return fmt::format("{}::{}", quote_literal(timestamp_text(instant)),
                      is_time_type(column.type) ? column.type : timestamptz_type);
+}
+
+// DuckDB can read files in parallel, and their number of rows is known only afterwards.
+void use_all_threads_for_files(DuckDb& duckdb, const Source& source) {
+  if (source.traits().has_segments()) use_all_threads(duckdb);
 }
 
 }  // namespace
@@ -127,15 +133,17 @@ Batch BatchReader::read_where(const std::string& name, const std::vector<ColumnM
                               const RowFilter& filter, const std::string& condition) {
   const ProgressLogger progress{entity_.name, {}, on_a_terminal_};
   Batch batch{name};
+  use_all_threads_for_files(duckdb_, source_);
   const std::vector<ColumnMapping> read = with_erased_columns(columns);
   source_.read(duckdb_, {entity_, read, filter, false, row_limit_}, [&](const SourceRows& source_rows) {
     std::string list;
     for (std::size_t index = 0; index < columns.size(); ++index)
       list += fmt::format("{} as {}, ", landed_value_sql(source_rows, columns, index), column_alias(index));
-    batch.rows = duckdb_.create_temp_table(
+    batch.rows = duckdb_.store_rows(
         name, fmt::format("from (select {} from {} as source where {}) where {}", list,
                           limited_rows_sql(source_rows), not_erased_sql(source_rows, read), condition));
   });
+  use_all_threads_for_many_rows(duckdb_, batch.rows);
   return batch;
 }
 
@@ -144,6 +152,7 @@ Batch BatchReader::into_parquet(const fs::path& stem, const std::vector<ColumnMa
   const ProgressLogger progress{entity_.name, stem.parent_path(), on_a_terminal_};
   Batch batch;
   std::mutex mutex;
+  use_all_threads_for_files(duckdb_, source_);
   const std::vector<ColumnMapping> read = with_erased_columns(columns);
   source_.read(duckdb_, {entity_, read, filter, !row_limit_, row_limit_}, [&](const SourceRows& source_rows) {
     std::string named;
@@ -155,13 +164,14 @@ Batch BatchReader::into_parquet(const fs::path& stem, const std::vector<ColumnMa
     const std::int64_t rows = source_rows.duckdb.execute(fmt::format(
         R"(
         copy (select {}{} from {} as source where {}) to {}
-        (format parquet, parquet_version v2, row_group_size_bytes '32MB', dictionary_size_limit 4096, use_tmp_file false))",
+        (format parquet, parquet_version v2, row_group_size_bytes '{}', dictionary_size_limit 4096, use_tmp_file false))",
         named, metadata, limited_rows_sql(source_rows), not_erased_sql(source_rows, read),
-        quote_literal(file)));
+        quote_literal(file), duckdb_.expects_wide_rows() ? "8MB" : "32MB"));
     const std::scoped_lock lock{mutex};
     batch.rows += rows;
     if (rows > 0 || source_rows.part == 0) batch.files.emplace_back(file);
   });
+  use_all_threads_for_many_rows(duckdb_, batch.rows);
   std::size_t index = 0;
   batch.relation = fmt::format(
       "(select {} from read_parquet([{}], hive_partitioning = false))",

@@ -7,6 +7,7 @@
 #include "loader/duckdb/column_aliases.h"
 #include "loader/duckdb/connection.h"
 #include "loader/duckdb/sql_text.h"
+#include "loader/ducklake/commit_turn.h"
 #include "loader/ducklake/lake_table.h"
 #include "loader/landing/batch.h"
 #include "loader/landing/schema_commit.h"
@@ -96,6 +97,12 @@ void write_rows(LoadContext& context, const PendingLanding& landing, const Catal
                              landing.entity.keep_deleted ? ", _deleted_at" : "", changes.rows_to_insert));
 }
 
+bool is_quick_to_write(const LoadContext& context, const PendingLanding& landing, const CatalogTable& table) {
+  const RowCounts& rows = landing.changes.rows;
+  return rows.inserted + rows.updated + table.rows < 20'000 && !table.partitioned &&
+         !context.duckdb.expects_wide_rows() && !is_in_object_store(context.lake.data_path());
+}
+
 }  // namespace
 
 void commit_landings(LoadContext& context, std::span<PendingLanding> landings) {
@@ -131,6 +138,13 @@ void commit_landings(LoadContext& context, std::span<PendingLanding> landings) {
 
   const std::string names =
       join_mapped(to_write, ", ", [](const auto& entry) { return entry.first->entity.name; });
+  // If another load commits while these are written, the commit collides once. For a few rows, that costs
+  // more than writing them.
+  std::optional<CommitTurn> turn;
+  if (std::ranges::all_of(to_write, [&](const auto& entry) {
+        return is_quick_to_write(context, *entry.first, entry.second);
+      }))
+    turn.emplace(context.control, context.job.run.id);
   context.lake.commit(context.load.name.text() + ": " + names, info, folders, [&] {
     for (const auto& [landing, table] : to_write) write_rows(context, *landing, table);
   });

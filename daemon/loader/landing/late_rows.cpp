@@ -92,9 +92,9 @@ class LateRowFinder {
 
   // After a sequence has restarted, the same numbers belong to other rows, and a count does not show that.
   [[nodiscard]] bool rows_at_watermark_were_replaced() const {
-    return duckdb_.create_temp_table(
-               "at_watermark", fmt::format("from {} where {} and {} is not null", stored_rows_,
-                                           to_sql(input_.filter, input_.schema.columns), order_sql_)) > 0 &&
+    return duckdb_.store_rows("at_watermark",
+                              fmt::format("from {} where {} and {} is not null", stored_rows_,
+                                          to_sql(input_.filter, input_.schema.columns), order_sql_)) > 0 &&
            have_no_row_in_common("at_watermark", input_.batch.relation);
   }
 
@@ -167,10 +167,15 @@ class LateRowFinder {
 
 // For an append whose batch was read again: a row that has only changed since it landed must not land twice.
 void keep_only_late_rows(const WriteModeInput& input, const Cursor& cursor, const std::string& watermark) {
-  input.duckdb.execute(
-      fmt::format("delete from {0} where {1} < {2} and {1} not in (select cursor_value from lacking where "
-                  "cursor_value is not null)",
-                  input.batch.relation, cursor.order_sql(), watermark));
+  const std::string& rows = input.batch.relation;
+  const std::string has_landed = fmt::format(
+      "{0} < {1} and {0} not in (select cursor_value from lacking where cursor_value is not null)",
+      cursor.order_sql(), watermark);
+  if (input.duckdb.expects_wide_rows()) {
+    input.duckdb.store_rows(rows, fmt::format("from {} where ({}) is not true", rows, has_landed));
+  } else {
+    input.duckdb.execute(fmt::format("delete from {} where {}", rows, has_landed));
+  }
 }
 
 }  // namespace

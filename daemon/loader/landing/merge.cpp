@@ -8,6 +8,7 @@
 #include "loader/duckdb/types.h"
 #include "loader/landing/batch.h"
 #include "loader/landing/collation_equal_keys.h"
+#include "loader/landing/wide_rows.h"
 #include "loader/landing/write_modes.h"
 #include "loader/reporting/errors.h"
 #include "loader/sources/column.h"
@@ -102,9 +103,9 @@ class MergePlanner {
     if (entity_.keep_deleted) {
       changes.rows_to_insert = fmt::format(
           "(select *, case when gone then coalesce(gone_at, {}::timestamptz) end as _deleted_at from {})",
-          quote_literal(timestamp_text(input_.now)), changed_rows_);
+          quote_literal(timestamp_text(input_.now)), changed_rows_with_values());
     } else if (changes.rows.inserted + changes.rows.updated > 0) {
-      changes.rows_to_insert = "(from " + changed_rows_ + " where not gone)";
+      changes.rows_to_insert = "(from " + changed_rows_with_values() + " where not gone)";
     }
     return changes;
   }
@@ -116,28 +117,52 @@ class MergePlanner {
     const bool ordered = (input_.is_backfill || input_.source_traits.has_segments()) &&
                          !input_.order_sql.empty() && !input_.filter.empty();
     const std::string order = ordered ? input_.order_sql : "0";
+    const std::string compared = comparable_columns_sql(duckdb_, all, key_);
+    const std::string stored = fmt::format(R"((
+        select {}, version, _load_id, _deleted_at from (select *, {} as version from {} semi join {} using ({}))))",
+                                           compared, order, stored_rows_, rows, column_aliases(key_));
     // A table that was appended to, or merged by another key, may have a key several times.
-    const std::string copies = input_.settings_changed
-                                   ? fmt::format(
-                                         "count(*) over (partition by {0}) as copies from {1} semi join {2} "
-                                         "using ({0}) qualify row_number() over (partition by {0}) = 1",
-                                         column_aliases(key_), stored_rows_, rows)
-                                   : fmt::format("1 as copies from {} semi join {} using ({})", stored_rows_,
-                                                 rows, column_aliases(key_));
+    const std::string copies =
+        input_.settings_changed
+            ? fmt::format(
+                  "count(*) over (partition by {0}) as copies from {1} qualify row_number() over "
+                  "(partition by {0}) = 1",
+                  column_aliases(key_), stored)
+            : "1 as copies from " + stored;
+    offered_rows_ = rows;
     return duckdb_.create_temp_table(
         changed_rows_,
         fmt::format(R"(
-        select {0}, b.gone, s._load_id is not null as existed, {4} and s._deleted_at is not null as was_gone, s._deleted_at as gone_at
-        from (select *, {5} as version from {1}) as b
-        left join (select *, {5} as version, {2}) as s on {3}
+        select {0}, b.gone, s._load_id is not null as existed, {4} and s._deleted_at is not null as was_gone,
+               s._deleted_at as gone_at, true as was_offered
+        from (select {7}, gone, version from (select *, {5} as version from {1})) as b
+        left join (select *, {2}) as s on {3}
         where case when s._load_id is null then {4} or not b.gone
                    when s.copies > 1 then true
                    when s.version > b.version then false
                    when b.gone and not {4} then true
                    else b.gone <> (s._deleted_at is not null) or not ({6}) end)",
-                    column_aliases(all, "b"), rows, copies, columns_equal_sql(key_, "b", "s"),
-                    entity_.keep_deleted, order,
-                    columns_equal_sql(input_.compared_columns(), "b", "s", "is not distinct from")));
+                    column_aliases(duckdb_.expects_wide_rows() ? key_ : all, "b"), rows, copies,
+                    columns_equal_sql(key_, "b", "s"), entity_.keep_deleted, order,
+                    columns_equal_sql(input_.compared_columns(), "b", "s", "is not distinct from"),
+                    compared));
+  }
+
+  // Of wide rows, only the keys were collected. Their values are fetched now, before the commit deletes any.
+  std::string changed_rows_with_values() {
+    if (!duckdb_.expects_wide_rows()) return changed_rows_;
+    const ColumnIndexes all = input_.schema.all_indexes();
+    std::string rows = fmt::format(
+        "select {}, c.gone, c.gone_at from {} as b join {} as c on {} and c.was_offered",
+        column_aliases(all, "b"), offered_rows_, changed_rows_, columns_equal_sql(key_, "b", "c"));
+    if (entity_.keep_deleted)
+      rows += fmt::format(R"(
+          union all
+          select {}, true, null from {} semi join (from {} where not was_offered) using ({}) where _deleted_at is null)",
+                          column_aliases(all), stored_rows_, changed_rows_, column_aliases(key_));
+    std::string name = duckdb_.unique_name("with_values");
+    duckdb_.store_rows(name, rows);
+    return name;
   }
 
   std::int64_t collect_deleted_rows() {
@@ -181,10 +206,11 @@ class MergePlanner {
   // `join` chooses the rows by their keys.
   std::int64_t collect_as_deleted(const std::string& join) {
     // Without keep_deleted, only the key of a deleted row is needed.
-    const ColumnIndexes kept = entity_.keep_deleted ? input_.schema.all_indexes() : key_;
+    const ColumnIndexes kept =
+        entity_.keep_deleted && !duckdb_.expects_wide_rows() ? input_.schema.all_indexes() : key_;
     return duckdb_.execute(fmt::format(R"(
         insert into {} by name
-        select {}, true as gone, true as existed, false as was_gone
+        select {}, true as gone, true as existed, false as was_gone, false as was_offered
         from {} {} using ({})
         where _deleted_at is null or not {})",
                                        changed_rows_, column_aliases(kept), stored_rows_, join,
@@ -197,6 +223,7 @@ class MergePlanner {
   ColumnIndexes key_;
   std::string stored_rows_;
   std::string latest_rows_;
+  std::string offered_rows_;  // What `collect_changed_rows` has compared with the table.
   std::string changed_rows_;
 };
 

@@ -6,6 +6,7 @@
 #include "loader/duckdb/types.h"
 #include "loader/landing/batch.h"
 #include "loader/landing/schema_plan.h"
+#include "loader/landing/wide_rows.h"
 #include "loader/landing/write_modes.h"
 #include "loader/reporting/errors.h"
 #include "loader/sources/column.h"
@@ -25,7 +26,7 @@ class PartitionReplacer {
         index_{input.schema.index_of(column, "partition_by")},
         column_{input.schema.columns[index_]},
         partition_sql_{partition_of(column_alias(index_))},
-        columns_{column_aliases(input.schema.all_indexes())},
+        columns_{comparable_columns_sql(duckdb_, input.schema.all_indexes(), {index_})},
         stored_rows_{input.schema.stored_rows_sql()} {
     if (!is_time_type(column_.type) && !is_integer_type(column_.type) && column_.type != "VARCHAR")
       throw configuration_error(
@@ -102,11 +103,11 @@ class PartitionReplacer {
     // The source has the right version of each quarantined row, so its partition is read again.
     if (!input_.quarantined_rows.empty())
       other_partitions += fmt::format(" union select {} from {}", partition_sql_, input_.quarantined_rows);
-    duckdb_.create_temp_table(
-        "touched",
-        fmt::format("select {} as p from (from {} except all select {} from {} where {}) union ({})",
-                    partition_sql_, batch, columns_, stored_rows_,
-                    to_sql(input_.filter, input_.schema.columns), other_partitions));
+    duckdb_.create_temp_table("touched",
+                              fmt::format("select {0} as p from (select {2} from {1} except all select {2} "
+                                          "from (from {3} where {4})) union ({5})",
+                                          partition_sql_, batch, columns_, stored_rows_,
+                                          to_sql(input_.filter, input_.schema.columns), other_partitions));
   }
 
   // A filter can miss a value that the source has, for example when a driver sends text in another encoding.
@@ -145,8 +146,9 @@ class PartitionReplacer {
     duckdb_.create_temp_table(changed, fmt::format(R"(
         select distinct {0} as p
         from (select {1}, 1 as side from {2} union all select {1}, -1 from {3})
-        group by {1} having sum(side) <> 0)",
-                                                   partition_sql_, columns_, rows, stored));
+        group by {4} having sum(side) <> 0)",
+                                                   partition_sql_, columns_, rows, stored,
+                                                   column_aliases(input_.schema.all_indexes())));
     RowChanges changes{.rows = {.inserted = duckdb_.count(rows_in_partitions(rows, changed)),
                                 .deleted = duckdb_.count(rows_in_partitions(stored, changed))}};
     if (changes.rows.inserted > 0) changes.rows_to_insert = rows_in_partitions(rows, changed);
@@ -169,11 +171,14 @@ class PartitionReplacer {
 
 // Sums of hashes are cheap, and show most differences. If the sums are equal, the rows are compared.
 bool have_same_rows(DuckDb& duckdb, const std::string& columns, const std::string& a, const std::string& b) {
+  const auto comparable = [&](const std::string& rows) {
+    const std::string values = fmt::format("select {} from {}", columns, rows);
+    return duckdb.expects_wide_rows() ? "select sha256(columns(*)::varchar) from (" + values + ")" : values;
+  };
   return duckdb.count(fmt::format(
              "(select 1 where (select sum(hash({0})) from {1}) = (select sum(hash({0})) from {2}))", columns,
              a, b)) == 1 &&
-         duckdb.count(
-             fmt::format("(select {0} from {1} except all select {0} from {2} limit 1)", columns, a, b)) == 0;
+         duckdb.count(fmt::format("({} except all {} limit 1)", comparable(a), comparable(b))) == 0;
 }
 
 RowChanges plan_replace(const WriteModeInput& input) {

@@ -89,8 +89,8 @@ struct OpenTransaction {
   std::optional<Duration> age;  // Empty if the account may not see when the transaction began.
 };
 
-// One is opened for each entity, and stays connected until it is destroyed. It throws the errors of
-// reporting/errors.h.
+// One is opened for each entity, unless the last `can_read_another_entity`. It stays connected until it is
+// destroyed. It throws the errors of reporting/errors.h.
 class Source {
  public:
   Source() = default;
@@ -113,6 +113,8 @@ class Source {
 
   [[nodiscard]] virtual SourceTraits traits() const { return {}; }
 
+  // Whether the next entity can use this source too, now that one has been read without an error.
+  [[nodiscard]] virtual bool can_read_another_entity() const { return false; }
   // If the source has segments: those that `read` returns. It is called after `describe`.
   [[nodiscard]] virtual std::vector<std::string> segments_to_read() const { return {}; }
 

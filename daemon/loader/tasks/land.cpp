@@ -9,10 +9,12 @@
 #include "loader/connectors/make_connector.h"
 #include "loader/context/load_context.h"
 #include "loader/duckdb/sql_text.h"
+#include "loader/duckdb/thread_count.h"
 #include "loader/ducklake/lake.h"
 #include "loader/landing/commit.h"
 #include "loader/landing/partition_value_length.h"
 #include "loader/landing/pending_landing.h"
+#include "loader/landing/wide_rows.h"
 #include "loader/reporting/errors.h"
 #include "loader/reporting/log.h"
 #include "loader/reporting/run_outcome.h"
@@ -49,8 +51,18 @@ struct StoredState {
 PreparedLandings prepare_and_check(LoadContext& context, Connector& connector, const AtomicEntityGroup& group,
                                    StoredState& stored) {
   PreparedLandings prepared;
-  try {
+  const auto prepare = [&] {
     prepared = connector.prepare_landings(context, group, stored.entities);
+    return std::span<const PendingLanding>{prepared.landings};
+  };
+  try {
+    // A stream of changes cannot be read a second time in one run.
+    if (group.entities.front()->extract == Entity::Extract::cdc) {
+      use_all_threads(context.duckdb);
+      prepare();
+    } else {
+      prepare_again_if_rows_are_wide(context.duckdb, context.current_entity.name(), prepare);
+    }
   } catch (const EmptyReadError& read) {
     fail_check_for_empty_read(context, read);
   }
@@ -116,6 +128,7 @@ bool land_group(LoadContext& context, Connector& connector, const AtomicEntityGr
                 StoredState& stored, const TimeLimits& limits) {
   if (!context.job.loader().dry_run) log_line(names_in(group) + ": started");
   context.current_entity.set(names_in(group));
+  use_one_thread(context.duckdb);
   auto [landings, after_commit, has_backlog] = prepare_within(limits, context, connector, group, stored);
   context.current_entity.set(names_in(group));
   if (context.job.loader().dry_run) {
@@ -193,10 +206,12 @@ int land_entities(const Job& job) {
       outcome.ask_for_a_retry();
     }
     context.duckdb.drop_temp_tables();
+    context.duckdb.expect_wide_rows(false);
     if (!job.loader().dry_run) fs::remove_all(context.spool_folder());
     if (!report_landings(context, group, problem, BootClock::now() - began)) outcome.fail_with_last_error();
   }
   outcome.log_skipped();
+  use_all_threads(context.duckdb);
   if (job.loader().trial) write_comparisons_with_live_tables(context);
   if (!job.loader().dry_run) return outcome.exit_code();
   log_line("a dry run: nothing was written");

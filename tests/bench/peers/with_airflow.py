@@ -10,7 +10,8 @@ from datetime import UTC, datetime
 from measuring import idle_cost
 from stamps import LIMIT, LOADS
 
-from harness.postgres import PASSWORD, Postgres, free_port
+from harness.ports import reserve_port
+from harness.postgres import PASSWORD, Postgres
 from harness.processes import family_of, signal_all
 from harness.site import REPOSITORY
 from harness.waiting import until
@@ -87,7 +88,7 @@ def measure(home, stamps, one_file):
         cleanup.callback(postgres.destroy)
         home.mkdir()
         log = cleanup.enter_context((home / "log").open("w"))
-        options = {"env": settings(home, postgres, free_port()), "stdout": log, "stderr": log}
+        options = {"env": settings(home, postgres, reserve_port()), "stdout": log, "stderr": log}
         subprocess.run(["airflow", "db", "migrate"], check=True, **options)
         slot = (time.time() + (80 if one_file else 120)) // 60 * 60 + 60
         write_dags(home / "dags", stamps, slot, one_file)

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness.postgres import free_port
+from harness.ports import reserve_port
 from harness.waiting import until
 
 
@@ -17,7 +17,7 @@ def serve(tmp_path):
     processes = []
 
     def start(*command, **environment):
-        port = str(free_port())
+        port = str(reserve_port())
         words = [str(word).replace("PORT", port) for word in command]
         with (tmp_path / f"server-{port}.log").open("w") as log:
             processes.append(

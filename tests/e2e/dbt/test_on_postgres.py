@@ -1,7 +1,8 @@
 """dbt-postgres with the user's own profile."""
 
 from harness.lake import ago, data_as_of
-from harness.postgres import PASSWORD, free_port, url
+from harness.ports import reserve_port
+from harness.postgres import PASSWORD, url
 
 
 def configure(project, postgres, warehouse, port):
@@ -48,7 +49,7 @@ def test_models_in_a_warehouse_take_the_ages_of_the_tables_that_another_load_mea
     assert not (site.state / "lake").exists()
 
     # A warehouse that is down may come back, so that run is retried.
-    configure(project, postgres, warehouse, free_port())
+    configure(project, postgres, warehouse, reserve_port())
     code, reason = project.fails()
     assert (code, "Connection refused" in reason) == (2, True), reason
     assert data_as_of(site, "marts.all_orders") == ages["orders"]

@@ -56,7 +56,7 @@ def generate() -> str:
     functions: dict[str, str] = {}
     for migration in sorted(REPOSITORY.glob("migrations/*.sql")):
         for comment, statement in STATEMENT.findall(migration.read_text()):
-            if found := re.match(r"create table freshet\.(\w+)", statement):
+            if found := re.match(r"create (?:unlogged )?table freshet\.(\w+)", statement):
                 tables[found[1]] = Table(comment + statement)
             elif found := re.fullmatch(r"alter table freshet\.(\w+) add column (\w+) (.*);", statement):
                 tables[found[1]].add_column(comment, found[2], found[3])

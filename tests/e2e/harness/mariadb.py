@@ -7,7 +7,8 @@ import subprocess
 
 import pymysql
 
-from harness.postgres import UNPRIVILEGED, free_port, unprivileged_folder
+from harness.ports import reserve_port
+from harness.postgres import UNPRIVILEGED, unprivileged_folder
 from harness.waiting import until
 
 PASSWORD = "maria/s3cret"
@@ -16,7 +17,7 @@ PASSWORD = "maria/s3cret"
 class MariaDB:
     def __init__(self, *settings):
         self.folder = unprivileged_folder()
-        self.port = free_port()
+        self.port = reserve_port()
         options = ["--no-defaults", f"--datadir={self.folder}/data"]
         server = self.install(options)
         address = [f"--socket={self.folder}/socket", "--bind-address=127.0.0.1", f"--port={self.port}"]

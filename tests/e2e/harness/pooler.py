@@ -3,13 +3,14 @@
 import shutil
 import subprocess
 
-from harness.postgres import PASSWORD, UNPRIVILEGED, accepts_connections, free_port, unprivileged_folder, url
+from harness.ports import reserve_port
+from harness.postgres import PASSWORD, UNPRIVILEGED, accepts_connections, unprivileged_folder, url
 from harness.waiting import until
 
 
 class Pooler:
     def __init__(self, server, size):
-        self.folder, self.port, self.size = unprivileged_folder(), free_port(), size
+        self.folder, self.port, self.size = unprivileged_folder(), reserve_port(), size
         (self.folder / "users").write_text(f'"freshet" "{PASSWORD}"')
         self.start(server)
 

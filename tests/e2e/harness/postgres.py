@@ -4,13 +4,13 @@ import itertools
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
 
 import psycopg
 
+from harness.ports import reserve_port
 from harness.waiting import until
 
 PASSWORD = "control-db-s3cret"
@@ -22,11 +22,6 @@ MANAGED_SERVICE_ROLE = (
 
 # For programs that refuse to be root.
 UNPRIVILEGED = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def unprivileged_folder(inside=None):
@@ -62,7 +57,7 @@ class Postgres:
         self.language = language
         self.programs = postgres_programs()
         self.folder = unprivileged_folder(inside)
-        self.port = free_port()
+        self.port = reserve_port()
         self.names = (f"test_{number}" for number in itertools.count())
         (self.folder / "password").write_text(PASSWORD)
         if standby_of:

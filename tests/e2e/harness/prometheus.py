@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 import yaml
 
 from harness.daemon import http_get
-from harness.postgres import free_port
+from harness.ports import reserve_port
 from harness.site import REPOSITORY
 from harness.waiting import until
 
@@ -42,7 +42,7 @@ class Alerting:
         self.webhook.alerts = []
         self.webhook.notifications = []
         threading.Thread(target=self.webhook.serve_forever, daemon=True).start()
-        self.prometheus, self.alertmanager = (f"127.0.0.1:{free_port()}" for _ in range(2))
+        self.prometheus, self.alertmanager = (f"127.0.0.1:{reserve_port()}" for _ in range(2))
 
         text = (SHIPPED / "alertmanager.yml").read_text().replace(":5001/", f":{self.webhook.server_port}/")
         routing = yaml.safe_load(text)

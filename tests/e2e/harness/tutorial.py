@@ -11,7 +11,8 @@ import signal
 import subprocess
 
 from harness.docs import code_block, page
-from harness.postgres import free_port, unprivileged_folder
+from harness.ports import reserve_port
+from harness.postgres import unprivileged_folder
 from harness.site import BINARY, REPOSITORY, SANITIZER_OPTIONS
 
 END_OF_STEP = "--- end of step ---"
@@ -47,8 +48,8 @@ def run_in_a_shell(script, folders_on_path):
         "PATH": ":".join(map(str, [BINARY.parent, *folders_on_path, os.environ["PATH"]])),
         "HOME": str(home),
         "FRESHET_ENVIRONMENT_FILE": os.devnull,
-        "DAEMON_PORT": str(free_port()),
-        "PROMETHEUS_PORT": str(free_port()),
+        "DAEMON_PORT": str(reserve_port()),
+        "PROMETHEUS_PORT": str(reserve_port()),
     }
     try:
         with (

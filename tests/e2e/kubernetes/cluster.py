@@ -12,7 +12,7 @@ import urllib.request
 import yaml
 
 from harness.certificates import self_signed
-from harness.postgres import free_port
+from harness.ports import reserve_port
 from harness.site import REPOSITORY
 from harness.waiting import until
 
@@ -29,7 +29,7 @@ class Cluster:
         ), "Kubernetes is not installed; ./dev test-kubernetes installs it"
         self.folder, self.cleanup = folder, cleanup
         self.certificate, self.key = self_signed(folder)
-        self.port, self.etcd = free_port(), f"http://127.0.0.1:{free_port()}"
+        self.port, self.etcd = reserve_port(), f"http://127.0.0.1:{reserve_port()}"
         tls = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=self.certificate))
         self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), tls)
         (folder / "tokens.csv").write_text(f"{ADMIN_TOKEN},admin,admin,system:masters\n")
@@ -42,7 +42,7 @@ class Cluster:
         }
         (folder / "audit.yml").write_text(json.dumps(policy))
 
-        peers = f"http://127.0.0.1:{free_port()}"
+        peers = f"http://127.0.0.1:{reserve_port()}"
         self.start(
             "etcd",
             unsafe_no_fsync="true",

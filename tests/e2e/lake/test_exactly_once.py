@@ -99,6 +99,8 @@ def test_sixteen_loaders_create_the_lake_and_commit_at_once_when_postgres_errors
         }
         site.configure(loads, lease=600)
         site.ok("migrate")
+        # Without turns the commits collide, as they do with those of another writer.
+        server.sql("postgres", "drop table freshet.commit_turn")
         processes = [site.spawn("run", name) for name in loads]
         outputs = [process.communicate(timeout=300) for process in processes]
         assert [process.returncode for process in processes] == [0] * 16, outputs

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from harness.lake import on
-from harness.postgres import PASSWORD, Postgres, free_port, url
+from harness.ports import reserve_port
+from harness.postgres import PASSWORD, Postgres, url
 
 ENTITIES = [{"name": name, "table": "t"} for name in ("a", "b", "c")]
 
@@ -36,7 +37,7 @@ def spoil_password(shop):
 
 def take_down(shop, request):
     port = request.getfixturevalue("mariadb" if shop.kind == "mysql" else "postgres").port
-    shop.site.environment["SHOP"] = shop.site.environment["SHOP"].replace(str(port), str(free_port()), 1)
+    shop.site.environment["SHOP"] = shop.site.environment["SHOP"].replace(str(port), str(reserve_port()), 1)
 
 
 def source_findings(site, code, *flags):
@@ -122,7 +123,7 @@ def test_after_bad_data_explain_suggests_a_dry_run_before_a_trigger(source):
 def test_doctor_groups_failed_loads_by_cause_and_logs_in_to_no_source(source, refused_logins):
     site = source.site
     healthy = site.environment["SHOP"]
-    site.environment["DOWN"] = url(free_port(), "shop")
+    site.environment["DOWN"] = url(reserve_port(), "shop")
     load = {"connection": source.connection, "entities": [{"name": "t"}]}
     down = load | {"connection": {"type": "postgres", "dsn": "${env:DOWN}"}}
     site.configure({"A_Shop": load, "A_Till": load, "A_Down": down, "A_Command": "exit 78"})
@@ -195,5 +196,5 @@ def test_doctor_finds_a_folder_of_files_that_is_gone(folder):
 
 @on("sqlite")
 def test_doctor_checks_a_source_while_the_control_database_is_down(source):
-    source.site.environment["FRESHET_DATABASE"] = url(free_port(), "control")
+    source.site.environment["FRESHET_DATABASE"] = url(reserve_port(), "control")
     assert [found["status"] for found in source_findings(source.site, 1, "--sources")] == ["ok"]

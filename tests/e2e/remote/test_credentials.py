@@ -9,6 +9,7 @@ import pytest
 
 from harness.certificates import self_signed
 from harness.job_service import answer
+from harness.leases import LONG_LEASE, expire_leases
 from harness.processes import signal_all
 from harness.waiting import until
 
@@ -182,10 +183,11 @@ def test_a_jobs_signature_is_neither_stored_nor_logged_and_the_job_can_be_taken_
 def test_another_host_takes_over_only_an_unsigned_job_and_starts_no_second(
     site, new_site, service, calls, sql, query
 ):
-    calls(lease=3, retries=0)
+    calls(lease=LONG_LEASE, retries=0)
     follow_a_signed_job(site, service, f"/0?{query}").kill()
     signal_all(site.supervisors(), signal.SIGKILL)
     sql("update freshet.locks set host = 'etl-2'; update freshet.runs set host = 'etl-2'")
+    expire_leases(sql)
     for ticket in site.state.glob("running/*"):
         ticket.unlink()
     service.jobs[0]["status"] = "Completed"

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from harness.job_service import CLIENT_SECRET, answer, hang_up, never_end
-from harness.postgres import free_port
+from harness.ports import reserve_port
 from harness.site import REPOSITORY
 
 
@@ -200,6 +200,6 @@ def test_a_job_that_is_only_accepted_is_no_success_and_is_not_started_again(site
 
 
 def test_a_service_that_is_down_counts_as_not_having_started_the_job(site, calls):
-    calls({"url": f"http://127.0.0.1:{free_port()}/jobs"})
+    calls({"url": f"http://127.0.0.1:{reserve_port()}/jobs"})
     assert ["was not sent" in failed_run(site)["reason"] for _ in range(2)] == [True, True]
     assert "would send POST http://127.0.0.1" in site.ok("run", "A_Job", "--dry-run")

@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from harness.job_service import answer, hang_up, never_end
+from harness.leases import LONG_LEASE, expire_leases
 from harness.processes import signal_all
 from harness.waiting import until
 
@@ -25,13 +26,15 @@ def complete(site, service):
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGTERM, signal.SIGSTOP])
 def test_a_job_is_followed_again_when_its_supervisor_is_lost(site, service, calls, sql, blow):
-    calls(lease=3, retries=0)
+    calls(lease=LONG_LEASE, retries=0)
     site.start_daemon()
     site.ok("trigger", "A_Job")
     service.await_polls()
     for _ in range(2):
         (supervisor,) = until(site.supervisors, "a supervisor")
         os.kill(supervisor, blow)
+        if blow == signal.SIGSTOP:
+            expire_leases(sql)
         until(lambda old=supervisor: site.supervisors() not in ([], [old]), "another supervisor")
         service.await_polls()
     complete(site, service)
@@ -40,7 +43,7 @@ def test_a_job_is_followed_again_when_its_supervisor_is_lost(site, service, call
 
 
 def test_another_host_follows_the_job_by_the_load_file_that_started_it(site, new_site, service, calls, sql):
-    calls(lease=3)
+    calls(lease=LONG_LEASE)
     daemon = site.start_daemon()
     site.ok("trigger", "A_Job")
     service.await_polls()
@@ -49,15 +52,16 @@ def test_another_host_follows_the_job_by_the_load_file_that_started_it(site, new
     for ticket in site.state.glob("running/*"):
         ticket.unlink()
     sql("update freshet.locks set host = 'etl-2'; update freshet.runs set host = 'etl-2'")
+    expire_leases(sql)
 
     other = new_site(site.environment["FRESHET_DATABASE"])
-    other.configure({"A_Job": "echo no longer remote"}, lease=3)
+    other.configure({"A_Job": "echo no longer remote"})
     other.start_daemon()
     assert complete(other, service)["host"] != "etl-2"
 
 
 def test_a_job_that_ends_while_the_database_is_away_is_recorded(site, service, calls, proxy, sql):
-    calls(lease=2)
+    calls(lease=6)
     site.start_daemon(environment=proxy.environment)
     site.ok("trigger", "A_Job")
     await_handle(sql)

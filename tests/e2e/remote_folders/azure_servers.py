@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl
 from azure.storage.blob import BlobServiceClient, generate_container_sas
 
 from harness.lake import Folder, ago
-from harness.postgres import free_port
+from harness.ports import reserve_port
 from harness.waiting import until
 
 ACCOUNT = "shop"
@@ -24,7 +24,7 @@ ACCOUNT = "shop"
 class Azurite:
     def __init__(self, folder):
         assert shutil.which("azurite-blob"), "Azurite is not installed; ./dev test-remote-folders installs it"
-        self.log, self.port = folder / "log", free_port()
+        self.log, self.port = folder / "log", reserve_port()
         self.key = base64.b64encode(secrets.token_bytes(64)).decode()
         self.endpoint = f"http://127.0.0.1:{self.port}/{ACCOUNT}"
         self.connection_string = f"AccountName={ACCOUNT};AccountKey={self.key};BlobEndpoint={self.endpoint};"

@@ -11,7 +11,7 @@ import threading
 from pathlib import Path
 
 from harness.lake import Folder, ago
-from harness.postgres import free_port
+from harness.ports import reserve_port
 from harness.waiting import until
 
 USER = "ana@shop"
@@ -27,7 +27,7 @@ class Sshd:
     def __init__(self, folder):
         program = shutil.which("sshd")
         assert program, "OpenSSH's server is not installed; ./dev test-remote-folders installs it"
-        self.folder, self.port = folder, free_port()
+        self.folder, self.port = folder, reserve_port()
         self.password, self.passphrase = secrets.token_urlsafe(), secrets.token_urlsafe()
         for name, kind in {
             "host": "ed25519",

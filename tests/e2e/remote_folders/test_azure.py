@@ -2,7 +2,7 @@
 
 from azure_servers import ACCOUNT, AzureFront
 
-from harness.postgres import free_port
+from harness.ports import reserve_port
 
 # It takes two ranges.
 LARGE = "n,text\n" + "".join(f"{n},{'x' * 1000}\n" for n in range(9000))
@@ -52,7 +52,7 @@ def test_a_dead_host_and_a_missing_container_are_retried_later(azure):
     azure.container.delete_container()
     azure.takes()
     assert "404 ContainerNotFound" in azure.fails(75)
-    azure.connection["endpoint"] = f"http://127.0.0.1:{free_port()}/{ACCOUNT}"
+    azure.connection["endpoint"] = f"http://127.0.0.1:{reserve_port()}/{ACCOUNT}"
     azure.takes()
     assert "connect to server" in azure.fails(75)
 

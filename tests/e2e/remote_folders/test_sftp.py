@@ -7,7 +7,7 @@ import pytest
 from sftp_servers import USER, InterferingRelay
 
 from harness.lake import ago
-from harness.postgres import free_port
+from harness.ports import reserve_port
 
 # It is several times what the client asks for at once.
 LARGE = "n,text\n" + "".join(f"{n},{'x' * 1000}\n" for n in range(6000))
@@ -57,7 +57,7 @@ def test_a_dead_host_and_a_missing_folder_are_retried_later(sftp):
     sftp.folder.rmdir()
     sftp.takes()
     assert "incoming/ is not a folder on 127.0.0.1" in sftp.fails(75)
-    sftp.use_port(free_port())
+    sftp.use_port(reserve_port())
     sftp.takes()
     assert "Connection refused" in sftp.fails(75)
 

@@ -10,7 +10,7 @@ import pytest
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from harness.postgres import free_port
+from harness.ports import reserve_port
 from harness.waiting import until
 
 KEY, SECRET = "freshet-tests", "s3/s3cret+key"
@@ -19,15 +19,15 @@ KEY, SECRET = "freshet-tests", "s3/s3cret+key"
 @pytest.fixture(scope="session")
 def s3(tmp_path_factory):
     assert shutil.which("weed"), "SeaweedFS is not installed; ./dev test-s3 installs it"
-    folder, port = tmp_path_factory.mktemp("s3"), free_port()
+    folder, port = tmp_path_factory.mktemp("s3"), reserve_port()
     identity = {"name": "a", "credentials": [{"accessKey": KEY, "secretKey": SECRET}], "actions": ["Admin"]}
     (folder / "users.json").write_text(json.dumps({"identities": [identity]}))
     ports = [
-        f"-{part}.port{kind}={free_port()}"
+        f"-{part}.port{kind}={reserve_port()}"
         for part in ("master", "volume", "filer")
         for kind in ("", ".grpc")
     ]
-    ports += [f"-s3.port={port}", f"-s3.port.grpc={free_port()}", "-s3.port.iceberg=0"]
+    ports += [f"-s3.port={port}", f"-s3.port.grpc={reserve_port()}", "-s3.port.iceberg=0"]
     addresses = ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1", "-master.telemetry=false"]
     sizes = ["-master.volumeSizeLimitMB=64", "-volume.max=200"]
     with (folder / "log").open("w") as log:

@@ -9,10 +9,12 @@
 
 #include "loader/duckdb/connection.h"
 #include "loader/duckdb/sql_text.h"
+#include "loader/duckdb/thread_count.h"
 #include "loader/duckdb/types.h"
 #include "loader/reporting/errors.h"
 #include "loader/sources/column.h"
 #include "loader/sources/sql/connection_errors.h"
+#include "loader/sources/sql/postgres_rows.h"
 #include "loader/sources/sql/postgres_session.h"
 #include "loader/sources/sql/postgres_standby.h"
 #include "loader/sources/sql/postgres_transactions.h"
@@ -119,6 +121,8 @@ class PostgresSource final : public SqlSource {
     first_rows(fmt::format("select {} from {} where false", names, relation(entity)));
   }
 
+  [[nodiscard]] bool can_read_another_entity() const override { return session_ && snapshot_.empty(); }
+
   Instant now(bool has_time_zone) override {
     return has_time_zone ? server_clock_.first : server_clock_.second;
   }
@@ -153,6 +157,8 @@ class PostgresSource final : public SqlSource {
       types.push_back(as_text ? type : source.type);
     }
     const std::string all = select(request, expressions) + guards;
+    if (duckdb.expects_wide_rows())
+      return read_wide_rows(duckdb, all + limit_sql(request), types, request, consume);
     const std::int64_t pages = pages_[request.entity.name];
     const std::int64_t useful_parts =
         request.may_read_in_parallel && request.filter.empty() ? pages / min_pages_per_connection : 1;
@@ -164,6 +170,9 @@ class PostgresSource final : public SqlSource {
                            quote_literal(all + page_range_sql(pages, part, parts) + limit_sql(request))),
                types, part});
     };
+    // Each part takes one connection, and DuckDB keeps them open.
+    if (!holds_the_snapshot_ && (parts > 1 || max_connections_ == 1 || !snapshot_.empty())) session_.reset();
+    if (parts > 1) use_all_threads(duckdb);
     attach(duckdb);
     try {
       DuckDbTransaction transaction{duckdb};
@@ -182,7 +191,7 @@ class PostgresSource final : public SqlSource {
       for (auto& other : others) other.get();
       transaction.commit();
     } catch (const QueryError& error) {
-      throw_read_error(error.what(), request.columns);
+      throw_read_error(error, request.columns);
     }
   }
 
@@ -268,10 +277,22 @@ class PostgresSource final : public SqlSource {
     }
   }
 
-  // Each part of a read takes one connection. Our own is closed first, to stay within max_connections.
+  void read_wide_rows(DuckDb& duckdb, const std::string& select, const std::vector<std::string>& types,
+                      const ReadRequest& request, const RowsConsumer& consume) {
+    if (!holds_the_snapshot_) begin();
+    query(fmt::format("set local row_security = {}; {}{}", request.entity.allow_row_security ? "on" : "off",
+                      postgres_timeouts_sql(), postgres_text_settings));
+    try {
+      read_postgres_row_by_row(duckdb, session_.value(), select, types, request, consume);
+    } catch (const std::runtime_error& error) {
+      throw_if_a_guard_failed(error.what(), request.columns);
+      throw;
+    }
+    if (!holds_the_snapshot_) query("commit");
+  }
+
   void attach(DuckDb& duckdb) {
     if (attached_duckdb_ != nullptr) return;
-    if (!holds_the_snapshot_) session_.reset();
     // A timeout may have interrupted the `detach` of the previous entity.
     duckdb.execute("detach database if exists source");
     try {
@@ -303,8 +324,7 @@ class PostgresSource final : public SqlSource {
     return part + 1 == parts ? from : fmt::format("{} and ctid < '({},0)'", from, pages * (part + 1) / parts);
   }
 
-  [[noreturn]] static void throw_read_error(const std::string& message,
-                                            const std::vector<ColumnMapping>& columns) {
+  static void throw_if_a_guard_failed(const std::string& message, const std::vector<ColumnMapping>& columns) {
     constexpr std::string_view mark = "freshet#";
     const std::size_t last = message.rfind(mark);
     if (last != std::string::npos &&
@@ -314,13 +334,19 @@ class PostgresSource final : public SqlSource {
                       "that has several dimensions or does not start at 1; give it type: VARCHAR",
                       columns.at(std::stoul(message.substr(last + mark.size()))).name));
     }
+  }
+
+  [[noreturn]] static void throw_read_error(const QueryError& error,
+                                            const std::vector<ColumnMapping>& columns) {
+    const std::string message = error.what();
+    throw_if_a_guard_failed(message, columns);
     constexpr std::string_view statement_end = R"(STDOUT (FORMAT "binary");)";
     const std::size_t end = message.rfind(statement_end);
     const std::string cause = end == std::string::npos ? message : message.substr(message.find(':', end) + 1);
     // DuckDB passes on only the text of the server's error, and not its SQLSTATE.
     if (cause.find("permission denied") != std::string::npos) throw configuration_error(cause);
     if (cause.find("due to lock timeout") != std::string::npos) throw TableLocked{cause};
-    throw QueryError{cause};
+    throw QueryError{cause, error.type()};
   }
 
   std::string conninfo_;

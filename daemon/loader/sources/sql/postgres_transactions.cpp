@@ -51,7 +51,7 @@ std::optional<OpenTransaction> find_oldest_open_transaction(const PostgresSessio
       select ceil(extract(epoch from clock_timestamp() - min(xact_start)) * 1e6)::bigint
       from pg_stat_activity
       where datname = current_database() and backend_type in ('client backend', 'logical replication worker', 'pg_cron')
-        and pid <> pg_backend_pid() and (application_name <> 'freshet' or backend_xid is not null))")
+        and pid <> pg_backend_pid() and (application_name !~ '^freshet( run [0-9]+)?$' or backend_xid is not null))")
                                 .at(0)
                                 .at(0);
   if (!microseconds) return std::nullopt;
