@@ -116,7 +116,8 @@ ChangedLoadStates read_loads_changed_after(Database& database, std::int64_t chan
              extract(epoch from conditions.slot) as condition_slot, extract(epoch from conditions.since) as condition_since,
              (select config_id from freshet.scheduler) as config_id
       from freshet.loads
-      left join freshet.runs on runs.id = loads.last_run_id
+      -- The limit makes Postgres use the index. For thousands of loads it would read every run.
+      left join lateral (select * from freshet.runs where id = loads.last_run_id limit 1) as runs on true
       left join freshet.backfills on backfills.load = loads.name
       left join lateral (
           select * from freshet.queue where load = loads.name and origin <> 'backfill'

@@ -126,6 +126,7 @@ struct Database::Connection {
   FileDescriptor socket;
   QueryTimeoutWatchdog watchdog{socket};
   std::unique_ptr<NotificationReceiver> receiver;
+  bool is_behind_pooler = false;
 };
 
 Database::Database(const DatabaseAddress& address, Duration deadline) : deadline_{deadline} {
@@ -134,6 +135,11 @@ Database::Database(const DatabaseAddress& address, Duration deadline) : deadline
   } catch (const std::runtime_error& error) {
     throw ConnectionLost{"cannot reach the database: " + error_with_tls_advice(join_lines(error.what()))};
   }
+  // A pooler reports a process id at login that is not the server's. Without a pooler, JIT is turned off,
+  // because compiling a statement about thousands of loads takes many times longer than running it.
+  connection_->is_behind_pooler = query("select set_config('jit', 'off', false) where pg_backend_pid() = $1",
+                            std::int64_t{connection_->session.backendpid()})
+                          .empty();
 }
 
 Database::~Database() = default;
@@ -155,9 +161,7 @@ void Database::run_script(const std::string& sql, Duration deadline) {
 }
 
 void Database::listen() {
-  // A pooler reports a process id at login that is not the server's.
-  if (query("select pg_backend_pid() as pid").front().get<int>("pid") != connection_->session.backendpid())
-    return;
+  if (connection_->is_behind_pooler) return;
   connection_->receiver = connection_->watchdog.guard(
       deadline_, [&] { return std::make_unique<NotificationReceiver>(connection_->session); });
 }

@@ -20,7 +20,7 @@ constexpr Duration time_to_read = 50ms;
 ReloadResult publish_or_record_error(Database& database, const fs::path& path, const ConfigFiles& files,
                                      ReloadCause cause) {
   try {
-    return check_and_activate_config(database, path, files, cause);
+    return check_and_activate_config(database, {}, path, files, cause);
   } catch (const ConnectionLost&) {
     throw;
   } catch (const DatabaseError& error) {

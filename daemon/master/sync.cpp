@@ -60,7 +60,7 @@ Instant oldest_in_use(const SchedulerStateCache& cache) {
 std::string publish_or_throw(Database& database, const fs::path& link, const ConfigFiles& files,
                              const std::string& commit) {
   const auto [diagnostics, summary] =
-      check_and_activate_config(database, link, files, ReloadCause::requested);
+      check_and_activate_config(database, {}, link, files, ReloadCause::requested);
   const auto error = std::ranges::find(diagnostics, Severity::error, &Diagnostic::severity);
   if (error == diagnostics.end()) return summary;
   throw std::runtime_error{fmt::format("commit {:.12} is refused: {}", commit, diagnostic_headline(*error))};

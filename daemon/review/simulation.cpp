@@ -73,7 +73,7 @@ void Simulation::deploy(Config config) {
     state.owed_next = carried.owed_next;
     if (carried.enabled) continue;
     state.queue.clear();
-    state.backfill = {};
+    state.backfill = {state.backfill.slots, state.backfill.succeeded};
   }
   deployed_ = std::move(config);
   config_ = &deployed_;
@@ -233,6 +233,7 @@ void Simulation::start(const Load& load, const StartDecision& start) {
   state.run_input_as_of = oldest != nullptr ? states_.at(*oldest).data_as_of : std::nullopt;
   if (start.origin == RunOrigin::schedule) state.handled_through = std::max(state.handled_through, run.slot);
   state.ordered_action_of_last_run = start.from_queue ? dequeue(state, *start.from_queue) : std::nullopt;
+  queue_next_backfill_slot(load.name);
   state.condition.reset();
   // Every run takes some time, because a downstream load tells successes apart by their end times.
   endings_.emplace(context_.now + std::max(simulated_.start(load, run), Duration{1}), load.name);

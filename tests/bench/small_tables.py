@@ -6,7 +6,9 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from aged_lake import add_a_year
 from loaders import PEERS, REPEATS, Loader, workbench
 from measuring import cpu_seconds_with_ended_children, report
 
@@ -165,8 +167,12 @@ def night(shop, folder):
         subprocess.run(peer, env=dlt.environment, check=True)
         return time.perf_counter() - began, estate.cpu_seconds() - cpu_before
 
+    def in_control_database(statement):
+        return shop.server.sql(urlsplit(estate.loader.catalog).path[1:], statement)
+
     for what in ("first", "second"):
         change(shop)
+        ((snapshot,),) = in_control_database("select max(snapshot_id) from ducklake.ducklake_snapshot")
         own, other = [], []
         for part in range(LOADS_FOR_DLT):
             own.append(estate.run(loads[part::LOADS_FOR_DLT]))
@@ -176,6 +182,11 @@ def night(shop, folder):
         compare(f"The {what} night of {len(loads)} loads against dlt", whole, scaled, 0.2)
         estate.check(loads[-1])
         assert dlt.query("select sum(customer) from lake.s0.t9") == shop.sql("select sum(customer) from t9")
+
+    add_a_year(in_control_database, snapshot)
+    change(shop)
+    compare("A night after a year against the second", estate.run(loads), whole, 1.2)
+    estate.check(loads[-1])
 
 
 if __name__ == "__main__":

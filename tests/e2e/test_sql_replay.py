@@ -3,35 +3,26 @@
 import os
 import subprocess
 
-import pytest
+from harness.postgres import url
+from harness.site import BUILD, SANITIZER_OPTIONS
 
-from harness.site import BUILD
-
-SEEDS = range(1, 1 + int(os.environ.get("FRESHET_TEST_REPLAY_SEEDS", 2)))
+SEEDS = range(1, 1 + int(os.environ.get("FRESHET_TEST_REPLAY_SEEDS", 3)))
 DAYS = 15
-CHANGES = {
-    "start",
-    "retry",
-    "missed slot",
-    "dropped run",
-    "reload",
-    "rename",
-    "trigger",
-    "pause",
-    "cancel",
-    "mark",
-}
+CHANGES = {"start", "retry", "missed slot", "dropped run", "met condition", "cancelled run", "lost run"}
+CHANGES |= {"reload", "rename", "trigger", "backfill", "pause", "mark"}
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_postgres_has_the_simulated_state_after_every_step(site, seed):
-    replay = subprocess.run(
-        [BUILD / "bin/freshet-sql-replay", str(seed), str(DAYS)],
-        env=site.environment,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert replay.returncode == 0, replay.stderr
-    print(replay.stdout)
-    assert {line.partition(":")[0] for line in replay.stdout.splitlines()} >= CHANGES
+def test_postgres_has_the_simulated_state_after_every_step(postgres):
+    made = set()
+    for seed in SEEDS:
+        replay = subprocess.run(
+            [BUILD / "bin/freshet-sql-replay", str(seed), str(DAYS)],
+            env=SANITIZER_OPTIONS | {"FRESHET_DATABASE": url(postgres.port, postgres.new_database())},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert replay.returncode == 0, f"seed {seed}: {replay.stderr}"
+        print(f"seed {seed}:\n{replay.stdout}")
+        made |= {line.partition(":")[0] for line in replay.stdout.splitlines()}
+    assert made >= CHANGES

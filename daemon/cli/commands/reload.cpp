@@ -35,7 +35,7 @@ class ReloadCommand final : public Command {
     const ConfigFiles files = read_config_files(
         path, switch_environment_ ? host.environment : session.environment(host.environment));
     const ReloadResult reloaded = check_and_activate_config(
-        session.database(), path, files,
+        session.database(), std::move(session.cache()), path, files,
         switch_environment_ ? ReloadCause::switch_of_environment : ReloadCause::requested,
         validate_reason(reason_));
     print_diagnostics(stderr, files, reloaded.diagnostics);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <thread>
+
 #include "os/wait.h"
 #include "schedule/time.h"
 #include "text/strings.h"
@@ -47,6 +49,8 @@ Lsn lsn_of_keepalive(std::string_view keepalive) {
 
 // While the server decodes the changes of other tables, it reports its position only when asked.
 void wait_for_data(const PostgresSession& session) {
+  // The server sends each change by itself. Being woken for each would take most of both sides' time.
+  if (!wait_readable({::PQsocket(session.get())}, 0s)) std::this_thread::sleep_for(1ms);
   if (!wait_readable({::PQsocket(session.get())}, 1s)) send_status(session, true);
   if (::PQconsumeInput(session.get()) == 0) session.check(nullptr);
 }

@@ -1,8 +1,7 @@
 """Ports for servers that cannot be told to choose their own."""
 
+import atexit
 import socket
-
-RESERVATIONS = []
 
 
 def reserve_port():
@@ -14,5 +13,5 @@ def reserve_port():
     reservation = socket.socket()
     reservation.bind(("127.0.0.1", 0))
     reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    RESERVATIONS.append(reservation)
+    atexit.register(reservation.close)
     return reservation.getsockname()[1]

@@ -46,7 +46,7 @@ TEST_CASE("a measure that cannot work is refused") {
              "which is excluded");
   CHECK_SAYS(problem(entity_of("files", "path: a, data_as_of: {query: b}")), "files cannot run one");
   CHECK_SAYS(problem(entity_of("sqlite", "table: t") + "\ndata_as_of: run"),
-             "only for a command or an http job");
+             "only for a command, dbt or an http job");
   CHECK_SAYS(problem(entity_of("sqlite", "table: t") + "\n" + outputs_with("")),
              "outputs is only for a command");
   CHECK_SAYS(problem(outputs_with(", data_as_of: change")), "only for a table that freshet lands");

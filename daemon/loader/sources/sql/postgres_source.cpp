@@ -172,7 +172,8 @@ class PostgresSource final : public SqlSource {
     };
     // Each part takes one connection, and DuckDB keeps them open.
     if (!holds_the_snapshot_ && (parts > 1 || max_connections_ == 1 || !snapshot_.empty())) session_.reset();
-    if (parts > 1) use_all_threads(duckdb);
+    // Each part then runs on the thread that asks for it. If a thread of DuckDB took it, ours would spin.
+    if (parts > 1) use_one_thread(duckdb);
     attach(duckdb);
     try {
       DuckDbTransaction transaction{duckdb};
