@@ -138,8 +138,8 @@ Database::Database(const DatabaseAddress& address, Duration deadline) : deadline
   // A pooler reports a process id at login that is not the server's. Without a pooler, JIT is turned off,
   // because compiling a statement about thousands of loads takes many times longer than running it.
   connection_->is_behind_pooler = query("select set_config('jit', 'off', false) where pg_backend_pid() = $1",
-                            std::int64_t{connection_->session.backendpid()})
-                          .empty();
+                                        std::int64_t{connection_->session.backendpid()})
+                                      .empty();
 }
 
 Database::~Database() = default;

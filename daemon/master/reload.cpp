@@ -187,8 +187,9 @@ std::string find_environment_mismatch(const std::string& environment, const Sche
                      describe(cache.config()->environment), describe(environment));
 }
 
-ReloadResult check_and_activate_config(Database& database, SchedulerStateCache cache, const fs::path& path, const ConfigFiles& files,
-                                       ReloadCause cause, const std::string& reason) {
+ReloadResult check_and_activate_config(Database& database, SchedulerStateCache cache, const fs::path& path,
+                                       const ConfigFiles& files, ReloadCause cause,
+                                       const std::string& reason) {
   // The slow work comes before the transaction, because the transaction blocks every claim.
   CompiledConfig compiled = compile_config(files, host_now());
   update_promise_history_if_no_daemon(database, cache);

@@ -29,7 +29,8 @@ std::string find_environment_mismatch(const std::string& environment, const Sche
 
 // `files` were read from `path`, which must be absolute. If `reason` is empty, the history shows the commit's
 // subject. `cache` may be empty or out of date; what it holds need not be read again.
-ReloadResult check_and_activate_config(Database& database, SchedulerStateCache cache, const fs::path& path, const ConfigFiles& files,
-                                       ReloadCause cause, const std::string& reason = "");
+ReloadResult check_and_activate_config(Database& database, SchedulerStateCache cache, const fs::path& path,
+                                       const ConfigFiles& files, ReloadCause cause,
+                                       const std::string& reason = "");
 
 }  // namespace freshet

@@ -18,11 +18,15 @@ def copies(table, count, changes, rows="true"):
 
 def add_a_year(sql, snapshot_before_night):
     """Repeats the records of all that was committed after that snapshot."""
-    ((last_snapshot, next_file),) = sql("select max(snapshot_id), max(next_file_id) from ducklake.ducklake_snapshot")
+    ((last_snapshot, next_file),) = sql(
+        "select max(snapshot_id), max(next_file_id) from ducklake.ducklake_snapshot"
+    )
     snapshot_id = f"'snapshot_id', t.snapshot_id + n * {last_snapshot - snapshot_before_night}"
     is_of_the_night = f"t.snapshot_id > {snapshot_before_night}"
     file_id = f"'data_file_id', t.data_file_id + n * {next_file}"
-    is_replaced = "t.data_file_id in (select data_file_id from ducklake.ducklake_data_file where end_snapshot > 0)"
+    is_replaced = (
+        "t.data_file_id in (select data_file_id from ducklake.ducklake_data_file where end_snapshot > 0)"
+    )
     statements = [
         "set session_replication_role = replica",  # No triggers.
         copies(

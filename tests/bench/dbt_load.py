@@ -1,4 +1,4 @@
-"""What freshet adds to a dbt run of 200 models: the time of `freshet run`, less the time of the dbt that it starts."""
+"""What freshet adds to a dbt run of 200 models: the time of `freshet run`, less the time of dbt itself."""
 
 import statistics
 import tempfile

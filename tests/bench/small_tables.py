@@ -1,4 +1,4 @@
-"""Lands many small tables: small_tables.py [together|growing|changed|night]. docs/performance.md has the method."""
+"""small_tables.py [together|growing|changed|night]: docs/performance.md has the method."""
 
 import os
 import statistics
@@ -95,7 +95,8 @@ def medians(samples):
 
 def compare(what, figures, against, target):
     print(
-        f"{what}: {figures[0]:.2f} s against {against[0]:.2f} s; CPU {figures[1]:.2f} s against {against[1]:.2f} s"
+        f"{what}: {figures[0]:.2f} s against {against[0]:.2f} s; "
+        f"CPU {figures[1]:.2f} s against {against[1]:.2f} s"
     )
     report("  ratio of the times", figures[0] / against[0], "", target)
 

@@ -156,6 +156,7 @@ class Workload:
         return (
             f"{slots} slots of commands took {len(self.journal('began'))} tries, of which "
             f"{len(self.journal('ended')) - slots} did a slot's work again after its outcome was lost; "
-            f"{len(self.job_runner.slots_done())} slots of remote loads took {len(self.job_runner.jobs)} jobs; "
+            f"{len(self.job_runner.slots_done())} slots of remote loads took "
+            f"{len(self.job_runner.jobs)} jobs; "
             f"{rows} rows are as in the source, after {self.shop.snapshots()} commits"
         )

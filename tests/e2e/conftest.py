@@ -14,7 +14,8 @@ def postgres():
     """In memory where there is room, because writing and deleting hundreds of databases takes minutes."""
     inside = "/dev/shm" if shutil.disk_usage("/dev/shm").free > 12 << 30 else None
     settings = ["--fsync=off", "--wal_level=logical", "--max_replication_slots=100", "--max_wal_size=256MB"]
-    server = Postgres(*settings, inside=inside)
+    server = Postgres(*settings, "--autovacuum=off", inside=inside)
+    server.make_signing_in_quick()
     yield server
     server.destroy()
 

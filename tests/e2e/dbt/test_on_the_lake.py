@@ -223,7 +223,7 @@ def test_no_model_becomes_younger_if_dbt_is_killed_halfway(private_site):
     site.ok("run", "A_Marts")
     shop.lands(orders=(2, ago(hours=1)))
     project.models(
-        endless="select count(*) as n from {{ ref('sales') }}, range(1000000000000) as r where hash(range) = id"
+        endless="select count(*) from {{ ref('sales') }}, range(1000000000000) as r where hash(range) = id"
     )
 
     run = site.spawn("run", "A_Marts")

@@ -1,5 +1,8 @@
 """A Postgres server of the tests' own, on a free loopback port, that asks for a password."""
 
+import base64
+import hashlib
+import hmac
 import itertools
 import os
 import shutil
@@ -115,13 +118,22 @@ class Postgres:
         self.stop()
         shutil.rmtree(self.folder)
 
+    def make_signing_in_quick(self):
+        """Stores the password with one round of hashing. Each connection would repeat the usual 4,096."""
+        salt = os.urandom(16)
+        salted = hashlib.pbkdf2_hmac("sha256", PASSWORD.encode(), salt, 1)
+        stored_key = hashlib.sha256(hmac.digest(salted, b"Client Key", "sha256")).digest()
+        server_key = hmac.digest(salted, b"Server Key", "sha256")
+        parts = (base64.b64encode(part).decode() for part in (salt, stored_key, server_key))
+        self.sql("postgres", "alter role freshet password 'SCRAM-SHA-256$1:{}${}:{}'".format(*parts))
+
     def new_database(self):
         name = next(self.names)
         self.sql("postgres", f"create database {name}")
         return name
 
     def sql(self, database, statement):
-        """As the role freshet, which so owns what the tests create. Only what it may not do is left to the superuser."""
+        """As the role freshet, so that it owns what tests create. The superuser does what it may not."""
         try:
             return self.sql_as("freshet", database, statement)
         except psycopg.errors.InsufficientPrivilege:

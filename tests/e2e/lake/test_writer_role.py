@@ -111,7 +111,8 @@ def test_a_command_that_has_lost_its_lock_cannot_commit(writes, shop, site, sql)
     run = writes("begin", "insert into own.copy values (2)", "wait", "commit", start=site.spawn)
     site.await_lines("started")
     sql(
-        "select freshet.finish(id, token, 'lost', null, '', false, '0') from freshet.runs where status = 'running'"
+        "select freshet.finish(id, token, 'lost', null, '', false, '0') "
+        "from freshet.runs where status = 'running'"
     )
     site.release()
 
