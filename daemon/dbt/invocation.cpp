@@ -48,7 +48,6 @@ DbtWorkFolder::DbtWorkFolder(const fs::path& state_dir, const LoadName& load, co
 }
 
 Environment DbtWorkFolder::write_lake_profile(const DbtLoad& dbt, const WriterAttachment& lake) const {
-  using Json = nlohmann::json;
   // Every text goes through a variable, so that dbt evaluates none as Jinja. dbt hides the secret ones in its
   // output.
   Environment variables;
@@ -65,16 +64,16 @@ Environment DbtWorkFolder::write_lake_profile(const DbtLoad& dbt, const WriterAt
 
   link_duckdb_extensions(path_ / "extensions");
   // Otherwise a hook that names no database would write to DuckDB's memory, and its rows would be lost.
-  Json settings{{"search_path", "lake.main"}};
+  nlohmann::json settings{{"search_path", "lake.main"}};
   for (const auto& [name, value] : lake.settings) settings[name] = variable(name, value, has_a_secret(value));
-  const Json attachment{{"path", variable("CATALOG", lake.catalog, has_a_secret(lake.catalog))},
+  const nlohmann::json attachment{{"path", variable("CATALOG", lake.catalog, has_a_secret(lake.catalog))},
                         {"alias", "lake"},
                         {"is_ducklake", true},
                         {"options",
                          {{"metadata_schema", catalog_schema},
                           {"data_path", variable("DATA_PATH", lake.data_path, false)},
                           {"override_data_path", true}}}};
-  const Json output{{"type", "duckdb"},
+  const nlohmann::json output{{"type", "duckdb"},
                     {"path", ":memory:"},
                     {"database", "lake"},
                     {"schema", dbt.schema},
@@ -85,10 +84,10 @@ Environment DbtWorkFolder::write_lake_profile(const DbtLoad& dbt, const WriterAt
                       {"temp_directory", variable("SPILL", path_ / "spill", false)}}},
                     {"extensions", lake.extensions},
                     {"settings", settings},
-                    {"attach", Json::array({attachment})}};
+                    {"attach", nlohmann::json::array({attachment})}};
   const std::string target = lake_target_name(dbt);
   write_all(open_file(path_ / "profiles.yml", O_WRONLY | O_CREAT | O_TRUNC),
-            Json{{lake_profile_name, {{"target", target}, {"outputs", {{target, output}}}}}}.dump(2));
+            nlohmann::json{{lake_profile_name, {{"target", target}, {"outputs", {{target, output}}}}}}.dump(2));
   return variables;
 }
 

@@ -59,6 +59,11 @@ CheckResult check_result_of(const DbtNode& test, const DbtNodeResult& result) {
   return check;
 }
 
+const char* noun_for(const DbtNode& node) {
+  if (node.is_model()) return "model";
+  return node.kind == DbtNode::Kind::test ? "test" : "step";
+}
+
 }  // namespace
 
 DbtRunRecord make_dbt_run_record(const DbtManifest& manifest, const DbtRunResults& results,
@@ -116,13 +121,12 @@ Outcome outcome_of_dbt_results(const DbtManifest& manifest, const DbtRunResults&
   for (const DbtNodeResult& result : results.results) {
     const auto found = manifest.nodes.find(result.node);
     const DbtNode node = found != manifest.nodes.end() ? found->second : DbtNode{.name = result.node};
-    const char* noun = node.is_model() ? "model" : (node.kind == DbtNode::Kind::test ? "test" : "step");
     if (result.status == NodeStatus::skipped && node.is_model()) ++skipped_models;
     if (result.status != NodeStatus::failed && result.status != NodeStatus::error) continue;
     const bool does_not_compile = result.status == NodeStatus::error && is_dbt_compile_error(result.message);
     if (does_not_compile) compile_error = dbt_message_on_one_line(result.message);
     may_pass_next_time = may_pass_next_time || (result.status == NodeStatus::error && !does_not_compile);
-    names[{noun, does_not_compile ? "did not compile" : "failed"}].push_back(shorten(node.name));
+    names[{noun_for(node), does_not_compile ? "did not compile" : "failed"}].push_back(shorten(node.name));
   }
   if (names.empty()) return {RunStatus::succeeded, 0};
 

@@ -68,7 +68,7 @@ class TableApi(ApiServer):
             "paginate": paging,
         }
         return {
-            "connection": {"type": "rest", "url": self.url, "auth": {"type": "none"}},
+            "connection": {"type": "rest", "url": self.url},
             "entities": [entity | request],
         }
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "loader/cdc/postgres_text.h"
 #include "loader/duckdb/lossless_cast.h"
 #include "loader/sources/column.h"
+#include "loader/sources/sql/postgres_text.h"
 #include "loader/sources/text_rows.h"
 #include "text/encodings.h"
 #include "text/strings.h"

@@ -8,16 +8,15 @@ namespace {
 
 constexpr Duration longest_wait_for_a_turn = 30s;
 
-// A run that has the turn keeps it.
 Row ask_for_turn(Database& database, RunId run) {
   return database
       .query(R"(
       with taken as (
           insert into freshet.commit_turn as turn (run_id, ends_at)
           select run_id, clock_timestamp() + interval '2 seconds' from freshet.locks
-          where run_id = $1 and not exists (select from freshet.commit_turn where ends_at > clock_timestamp() and run_id <> $1)
+          where run_id = $1 and not exists (select from freshet.commit_turn where ends_at > clock_timestamp())
           on conflict (only_row) do update set run_id = excluded.run_id, ends_at = excluded.ends_at
-          where turn.ends_at <= clock_timestamp() or turn.run_id = $1
+          where turn.ends_at <= clock_timestamp()
           returning run_id)
       select exists (select from taken) as is_taken, exists (select from freshet.locks where run_id = $1) as has_lock,
              (select count(*) from freshet.locks where visible_tables is not null) as loaders)",

@@ -12,7 +12,8 @@ namespace freshet::loader {
 
 class CommitTurn {
  public:
-  // Waits for the turn. It gives up after a while, or if the run has lost its lock.
+  // Waits for the turn. It gives up after a while, or if the run has lost its lock. No transaction of the
+  // lake may be open, because a pooler might have no second connection.
   CommitTurn(ControlConnection& control, RunId run);
   CommitTurn(const CommitTurn&) = delete;
   CommitTurn& operator=(const CommitTurn&) = delete;

@@ -78,13 +78,7 @@ Lake::Lake(DuckDb& duckdb, ControlConnection& control, Access access, std::optio
   if (attached && visible) duckdb_.execute("detach lake");
   visible_ = std::move(visible);
   if (visible_) use_one_thread(duckdb_);
-  // Runs that each kept one connection while they waited for a second could block each other.
-  if (exists_ && (!attached || visible_)) {
-    connect_when_there_is_room([&, is_first_try = true]() mutable {
-      if (!std::exchange(is_first_try, false)) control_.disconnect();
-      attach_visible_tables(access);
-    });
-  }
+  if (exists_ && (!attached || visible_)) attach_visible_tables(access);
   if (exists_ && access != Access::read) detect_restored_catalog();
 }
 
@@ -121,16 +115,27 @@ void Lake::allow_reading(const fs::path& other_data_path) {
 void Lake::attach_visible_tables(Access access) {
   if (visible_ && !visible_->store(control_.get())) visible_.reset();
   has_limited_row_groups_ = visible_.has_value();  // The views have the option.
-  attach(data_path_, access);
+  // Runs that each kept one connection while they waited for a second could block each other.
+  connect_when_there_is_room([&, is_first_try = true]() mutable {
+    if (!std::exchange(is_first_try, false)) control_.disconnect();
+    attach(data_path_, access);
+  });
 }
 
 // DuckLake keeps what it has read of the catalog, so it must be attached again.
 void Lake::make_visible(const std::string& schema, const std::string& table) {
   if (!visible_ || !visible_->add(schema, table)) return;
   const std::string in_use = duckdb_.query("select current_database()").at(0).at(0).value();
-  duckdb_.execute("use memory; detach lake");
-  attach_visible_tables(Access::write);
+  must_attach_again_ = true;
+  attach_again_if_needed();
   duckdb_.execute("use " + quote_identifier(in_use));
+}
+
+void Lake::attach_again_if_needed() {
+  if (!must_attach_again_) return;
+  duckdb_.execute("use memory; detach database if exists lake");
+  attach_visible_tables(Access::write);
+  must_attach_again_ = false;
 }
 
 void Lake::read_as_of(std::int64_t snapshot) {
@@ -175,7 +180,6 @@ void Lake::commit(const std::string& message, const LakeCommitExtraInfo& info,
                               quote_literal(message), quote_literal(to_json(info))));
   write();
   for (const fs::path& folder : folders) flush_new_files(data_path_ / folder, data_path_, began);
-  if (!turn) turn.emplace(control_, info.run);
   try {
     const FileDeletionGuard keep_files_if_the_commit_fails{duckdb_, data_path_};
     transaction.commit();
@@ -183,7 +187,6 @@ void Lake::commit(const std::string& message, const LakeCommitExtraInfo& info,
     throw QueryError{"the commit failed: " +
                      explain_object_store_commit_error(without_sql_statement(error.what()))};
   }
-  turn.reset();
   if (info.step != "schema") record_newest_snapshot();
 }
 

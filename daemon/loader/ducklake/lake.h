@@ -31,6 +31,8 @@ class Lake {
 
   // It must not be called in a transaction.
   void make_visible(const std::string& schema, const std::string& table);
+  // For the next entity, in case a timeout or an error has interrupted `make_visible`.
+  void attach_again_if_needed();
   // From now on, every table and view reads as it did in that snapshot.
   void read_as_of(std::int64_t snapshot);
 
@@ -56,6 +58,7 @@ class Lake {
   fs::path data_path_;
   std::optional<VisibleTables> visible_;  // Empty if DuckDB sees every table.
   bool exists_ = false;
+  bool must_attach_again_ = false;
   bool has_limited_row_groups_ = false;
 };
 

@@ -28,8 +28,11 @@ bool would_write_wide_rows(DuckDb& duckdb, const PendingLanding& landing) {
   if (bytes.empty()) return false;
   // Writing one chunk takes several copies of it, in each thread.
   const auto most_bytes = static_cast<std::int64_t>(duckdb.memory_bytes() / 8);
-  return duckdb.execute(fmt::format("select coalesce(sum(0{}), 0)::bigint from (from {} limit {})", bytes,
-                                    changes.rows_to_insert, duckdb_vector_size())) > most_bytes;
+  return duckdb.execute(fmt::format(R"(
+      select coalesce(max(bytes), 0)::bigint
+      from (select sum(bytes) as bytes from (select 0{} as bytes, row_number() over () // {} as chunk from {})
+            group by chunk))",
+                                    bytes, duckdb_vector_size(), changes.rows_to_insert)) > most_bytes;
 }
 
 }  // namespace

@@ -128,6 +128,7 @@ bool land_group(LoadContext& context, Connector& connector, const AtomicEntityGr
                 StoredState& stored, const TimeLimits& limits) {
   if (!context.job.loader().dry_run) log_line(names_in(group) + ": started");
   context.current_entity.set(names_in(group));
+  context.lake.attach_again_if_needed();
   use_one_thread(context.duckdb);
   auto [landings, after_commit, has_backlog] = prepare_within(limits, context, connector, group, stored);
   context.current_entity.set(names_in(group));

@@ -90,6 +90,8 @@ def test_loads_that_create_tables_together_take_turns(two_loads, postgres):
 
 def test_a_loader_that_is_frozen_in_its_turn_does_not_stop_the_others(two_loads, proxy, sql):
     shop = two_loads
+    files = {"A_Shop": [{"name": "t"}], "B_Shop": [{"name": "plain", "table": "t"}]}
+    shop.site.configure({name: {"connection": shop.connection, "entities": files[name]} for name in files}, lease=3600)
     proxy.freeze_at(ROWS_COMMIT, deliver=False)
     frozen = shop.site.spawn("run", "A_Shop", environment=proxy.environment)
     assert proxy.tripped.wait(60)
@@ -99,7 +101,7 @@ def test_a_loader_that_is_frozen_in_its_turn_does_not_stop_the_others(two_loads,
     assert sql("select load from freshet.commit_turn join freshet.runs on id = run_id") == [("B_Shop",)]
     proxy.restore()
     assert frozen.wait(60) == 0
-    assert (shop.rows(), shop.rows("other")) == ([(1,)], [(1,), (2,)])
+    assert (shop.rows(), shop.rows("plain")) == ([(1,)], [(1,), (2,)])
 
 
 def test_small_tables_share_their_connections_to_postgres(shop):

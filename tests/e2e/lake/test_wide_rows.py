@@ -89,7 +89,8 @@ def test_wide_rows_from_postgres_have_the_same_values_as_narrow_ones(shop):
                 true as yes, '\x00ff5c'::bytea as bytes, 0.1::real as small, 'NaN'::float8 as large,
                 -12.50::numeric(9, 2) as amount, 'infinity'::date as never, '23:59:59.999999'::time as late,
                 '1900-01-01 00:00:00.5Z'::timestamptz as instant, gen_random_uuid() as uid,
-                '1 day'::interval as span,
+                '1 day'::interval as span, '0044-03-15 BC'::date as ides,
+                '0001-01-01 00:00+14'::timestamptz as zero,
                 array['a,"b"', null, 'NULL', '', '[\'] as texts,
                 array[1e308, 'NaN', null]::float8[] as numbers,
                 array[true, false] as flags, '{}'::int[] as nothing, null::uuid[] as absent"""

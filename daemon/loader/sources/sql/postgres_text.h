@@ -1,5 +1,5 @@
-// Converts a value from PostgreSQL's text to what DuckDB's scanner would give. A change and a copy must
-// agree.
+// Converts a value from PostgreSQL's text to what DuckDB's scanner would give. A captured change and a wide
+// row must agree with a copy.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-#include "loader/cdc/postgres_text.h"
+#include "loader/sources/sql/postgres_text.h"
 
 #include <fmt/core.h>
 
