@@ -67,27 +67,29 @@ Environment DbtWorkFolder::write_lake_profile(const DbtLoad& dbt, const WriterAt
   nlohmann::json settings{{"search_path", "lake.main"}};
   for (const auto& [name, value] : lake.settings) settings[name] = variable(name, value, has_a_secret(value));
   const nlohmann::json attachment{{"path", variable("CATALOG", lake.catalog, has_a_secret(lake.catalog))},
-                        {"alias", "lake"},
-                        {"is_ducklake", true},
-                        {"options",
-                         {{"metadata_schema", catalog_schema},
-                          {"data_path", variable("DATA_PATH", lake.data_path, false)},
-                          {"override_data_path", true}}}};
-  const nlohmann::json output{{"type", "duckdb"},
-                    {"path", ":memory:"},
-                    {"database", "lake"},
-                    {"schema", dbt.schema},
-                    // DuckDB uses every core for one model, and commits to a DuckLake go one at a time.
-                    {"threads", 1},
-                    {"config_options",
-                     {{"extension_directory", variable("EXTENSIONS", path_ / "extensions", false)},
-                      {"temp_directory", variable("SPILL", path_ / "spill", false)}}},
-                    {"extensions", lake.extensions},
-                    {"settings", settings},
-                    {"attach", nlohmann::json::array({attachment})}};
+                                  {"alias", "lake"},
+                                  {"is_ducklake", true},
+                                  {"options",
+                                   {{"metadata_schema", catalog_schema},
+                                    {"data_path", variable("DATA_PATH", lake.data_path, false)},
+                                    {"override_data_path", true}}}};
+  const nlohmann::json output{
+      {"type", "duckdb"},
+      {"path", ":memory:"},
+      {"database", "lake"},
+      {"schema", dbt.schema},
+      // DuckDB uses every core for one model, and commits to a DuckLake go one at a time.
+      {"threads", 1},
+      {"config_options",
+       {{"extension_directory", variable("EXTENSIONS", path_ / "extensions", false)},
+        {"temp_directory", variable("SPILL", path_ / "spill", false)}}},
+      {"extensions", lake.extensions},
+      {"settings", settings},
+      {"attach", nlohmann::json::array({attachment})}};
   const std::string target = lake_target_name(dbt);
-  write_all(open_file(path_ / "profiles.yml", O_WRONLY | O_CREAT | O_TRUNC),
-            nlohmann::json{{lake_profile_name, {{"target", target}, {"outputs", {{target, output}}}}}}.dump(2));
+  write_all(
+      open_file(path_ / "profiles.yml", O_WRONLY | O_CREAT | O_TRUNC),
+      nlohmann::json{{lake_profile_name, {{"target", target}, {"outputs", {{target, output}}}}}}.dump(2));
   return variables;
 }
 

@@ -9,7 +9,7 @@ def main():
     with workbench(ROWS, "--wal_level=logical") as (shop, folder):
         loader = Loader("freshet", shop, folder)
         loader.land(REPLICA)
-        print(f"a replica of {ROWS:,} rows, once; the target is 100,000 changes a second")
+        print(f"a replica of {ROWS:,} rows, once; the target is 150,000 changes a second")
         for title, changes, statements in [
             (
                 "updates, 1,000 a transaction",

@@ -37,7 +37,7 @@ def main():
                 loader.configure(ENTITY, {"type": "files", "path": str(folder)})
             samples["csv", name].append(loader.run("csv", file))
         title = f"{ROWS:,} rows in {file.stat().st_size / 1e6:.0f} MB, median of {REPEATS}"
-    report(title, samples, {("csv", "DuckDB"): 1.2, ("csv", "dlt"): 1 / 6})
+    report(title, samples, {("csv", "DuckDB"): 1.1, ("csv", "dlt"): 1 / 6})
 
 
 if __name__ == "__main__":

@@ -5,9 +5,9 @@ from collections import defaultdict
 from loaders import IS_QUICK, MERGED, REPEATS, ROWS, Loader, report, workbench
 
 TARGETS = {
-    ("full", "DuckDB"): 1.1,
+    ("full", "DuckDB"): 1.0,
     ("full", "dlt"): 0.25,
-    ("merge", "DuckDB"): 1.3,
+    ("merge", "DuckDB"): 1.0,
     ("nothing new", "DuckDB"): 1.3,
 }
 
@@ -36,4 +36,4 @@ if __name__ == "__main__":
         TARGETS,
     )
     if not IS_QUICK:
-        report(f"{ROWS * 10:,} rows, once", measure(ROWS * 10, tools, 1), {})
+        report(f"{ROWS * 10:,} rows, median of 3", measure(ROWS * 10, tools, 3), {("merge", "DuckDB"): 1.2})

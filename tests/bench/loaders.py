@@ -155,4 +155,6 @@ def report(title, samples, targets):
         ratio, target = figures[task, "freshet"][0] / seconds, targets.get((task, tool))
         verdict = f"  target {target:.2f}: {'met' if ratio <= target else 'MISSED'}" if target else ""
         against = "" if tool == "freshet" else f"  freshet takes {ratio:.2f} of that{verdict}"
-        print(f"  {task:<12}{tool:<8}{seconds:>7.2f} s{megabytes:>6.0f} MB{against}", flush=True)
+        times = [run[0] for run in samples[task, tool]]
+        spread = f"({min(times):.2f} to {max(times):.2f})"
+        print(f"  {task:<12}{tool:<8}{seconds:>7.2f} s {spread}{megabytes:>6.0f} MB{against}", flush=True)

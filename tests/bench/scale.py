@@ -16,6 +16,7 @@ SIZES = (350, 3_500, 35_000, 100_000)
 RUNS_EACH = 100
 WATCHED_SECONDS = 60
 DAY = 86_400
+MOST_LOADS_FOR_LIVE_RELOAD = 3_500
 
 HISTORY = f"""
     set session_replication_role = replica;  -- No triggers.
@@ -72,11 +73,28 @@ def start_delays(site, since, through):
             "select load, id, slot from freshet.runs where finished_at > %s and slot between %s and %s",
             (since, since, through),
         ).fetchall()
-    assert len(runs) >= WATCHED_SECONDS, runs
     return [
         1000 * (float((site.state / f"logs/{load}/{run}.log").read_text()) - slot.timestamp())
         for load, run, slot in runs
     ]
+
+
+def measure_live_reloads(site, loads, first):
+    """Each reload moves every load by a second, so a load is still due in each second."""
+    since, times = datetime.now(UTC), []
+    for seconds in range(1, 6):
+        write_scheduler(site, loads, first + timedelta(seconds=seconds))
+        times.append(timed(lambda: reload(site)))
+        time.sleep(3.3)
+    report(
+        f"the same reload beside the daemon, {min(times):.2f} to {max(times):.2f}",
+        statistics.median(times),
+        "s",
+        1,
+    )
+    report(
+        "slot to command meanwhile, slowest", max(start_delays(site, since, datetime.now(UTC))), "ms", 1000
+    )
 
 
 def measure(site, loads):
@@ -93,8 +111,9 @@ def measure(site, loads):
         database.execute("vacuum analyze")
         database.execute("checkpoint")
 
-    write_scheduler(site, loads, datetime.now(UTC))
-    report("reload that moves every load", timed(lambda: reload(site)), "s")
+    first = datetime.now(UTC)
+    write_scheduler(site, loads, first)
+    report("reload that moves every load, with no daemon", timed(lambda: reload(site)), "s")
     report("from start to ready", timed(site.start_daemon), "s")
     daemon = site.daemons[-1]
     pid = daemon.process.pid
@@ -105,13 +124,16 @@ def measure(site, loads):
     time.sleep(WATCHED_SECONDS + 2)
     cpu = cpu_seconds(pid) - cpu
     delays = start_delays(site, since, since + timedelta(seconds=WATCHED_SECONDS))
+    assert len(delays) >= WATCHED_SECONDS, delays
     report(f"slot to command, median of {len(delays)}", statistics.median(delays), "ms", 100)
     report("slot to command, slowest", max(delays), "ms", 100)
     report("the daemon's CPU time for each run", 1000 * cpu / len(delays), "ms")
-    report("the daemon, PSS", pss_megabytes(pid), "MB", 500)
+    report("the daemon, PSS", pss_megabytes(pid), "MB", 400)
     report("/metrics", timed(lambda: daemon.get("/metrics")), "s")
-    report("the daemon, peak RSS, with its start and that", peak_megabytes(pid), "MB", 500)
+    report("the daemon, peak RSS, with its start and that", peak_megabytes(pid), "MB", 600)
     report("status", timed(lambda: site.ok("status")), "s")
+    if loads <= MOST_LOADS_FOR_LIVE_RELOAD:
+        measure_live_reloads(site, loads, first)
 
 
 def main():

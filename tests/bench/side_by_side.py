@@ -86,6 +86,13 @@ def main(folder):
     rounds, costs = race(folder, stamps)
     last = {name: report_starts(name, delays) for name, delays in rounds.items()}
     daemon, postgres, _ = map(report_idle, ("freshet", "its Postgres", "cron"), costs)
+    spans = {name: sorted(delays[-1] - delays[0] for delays in rounds[name]) for name in ("freshet", "cron")}
+    for name, seconds in spans.items():
+        report(
+            f"{name}: first start to last, {seconds[0]:.2f} to {seconds[-1]:.2f}",
+            statistics.median(seconds),
+            "s",
+        )
     report("last start, freshet over xargs", last["freshet"] / last["xargs"], "x", 5)
     report("last start, freshet over cron", last["freshet"] / last["cron"], "x", 1)
     for one_file in () if "--without-airflow" in sys.argv else (True, False):

@@ -91,7 +91,9 @@ def test_loads_that_create_tables_together_take_turns(two_loads, postgres):
 def test_a_loader_that_is_frozen_in_its_turn_does_not_stop_the_others(two_loads, proxy, sql):
     shop = two_loads
     files = {"A_Shop": [{"name": "t"}], "B_Shop": [{"name": "plain", "table": "t"}]}
-    shop.site.configure({name: {"connection": shop.connection, "entities": files[name]} for name in files}, lease=3600)
+    shop.site.configure(
+        {name: {"connection": shop.connection, "entities": files[name]} for name in files}, lease=3600
+    )
     proxy.freeze_at(ROWS_COMMIT, deliver=False)
     frozen = shop.site.spawn("run", "A_Shop", environment=proxy.environment)
     assert proxy.tripped.wait(60)
