@@ -38,6 +38,7 @@ class Estate:
                 for load, tables in tables_by_load.items()
             },
             lease=600,
+            max_concurrent=max(LOADS_TOGETHER),
         )
 
     def run(self, loads, at_once=1):
