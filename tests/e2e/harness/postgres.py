@@ -46,8 +46,9 @@ def accepts_connections(address):
     return True
 
 
-def postgres_programs():
-    if chosen := os.environ.get("FRESHET_TEST_POSTGRESQL"):
+def postgres_programs(language="en"):
+    """Only the system's own build has messages in other languages."""
+    if language == "en" and (chosen := os.environ.get("FRESHET_TEST_POSTGRESQL")):
         return Path(chosen)
     installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     assert installed, "PostgreSQL is not installed; ./dev test installs it"
@@ -58,7 +59,7 @@ class Postgres:
     def __init__(self, *settings, language="en", standby_of=None, inside=None):
         self.settings = settings
         self.language = language
-        self.programs = postgres_programs()
+        self.programs = postgres_programs(language)
         self.folder = unprivileged_folder(inside)
         self.port = reserve_port()
         self.names = (f"test_{number}" for number in itertools.count())
@@ -80,6 +81,7 @@ class Postgres:
         self.start()
         if SUPERUSER != "freshet" and not standby_of:
             self.sql_as(SUPERUSER, "postgres", MANAGED_SERVICE_ROLE)
+            self.sql_as(SUPERUSER, "postgres", "alter database postgres owner to freshet")
 
     def start(self):
         # Odd settings, which freshet must not depend on.

@@ -46,7 +46,11 @@ def test_a_backlog_needs_no_temporary_file_at_the_source(shop):
     shop.lands(REPLICA)
     shop.run()
     shop.sql("insert into t select n, repeat('x', 100) from generate_series(2, 20000) as n")
-    shop.site.environment["SHOP"] += "&options=-ctemp_file_limit%3D256kB%20-cwork_mem%3D64kB"
+    ((database,),) = shop.sql("select current_database()")
+    shop.sql(
+        f"alter database {database} set temp_file_limit = '256kB'",
+        f"alter database {database} set work_mem = '64kB'",
+    )
     assert shop.changed() == (19_999, 0, 0)
 
 

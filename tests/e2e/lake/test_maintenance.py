@@ -133,14 +133,16 @@ def test_only_old_orphan_files_of_this_lake_are_deleted(cluttered):
     site.ok("lake", "check")
 
 
-def test_a_catalog_that_a_restore_has_made_older_than_its_files_is_refused(cluttered, sql):
+def test_a_catalog_that_a_restore_has_made_older_than_its_files_is_refused(cluttered, sql, postgres):
     shop, site = cluttered, cluttered.site
     database = site.environment["FRESHET_DATABASE"]
-    dump = subprocess.check_output(["pg_dump", database])
+    dump = subprocess.check_output([postgres.programs / "pg_dump", database])
     change(shop, 3)
     shop.run()
     sql("drop schema freshet, ducklake cascade")
-    subprocess.run(["psql", "--quiet", "--set=ON_ERROR_STOP=1", database], input=dump, check=True)
+    subprocess.run(
+        [postgres.programs / "psql", "--quiet", "--set=ON_ERROR_STOP=1", database], input=dump, check=True
+    )
     for n in (4, 5):
         change(shop, n)
         shop.run()
