@@ -18,7 +18,10 @@ SqlValue to_sql(const std::string& text) { return to_valid_utf8(text); }
 
 SqlValue to_sql(const LoadName& name) { return name.text(); }
 SqlValue to_sql(Instant instant) { return format_utc(instant); }
-SqlValue to_sql(Duration duration) { return fmt::format("{:.6f} seconds", to_seconds(duration)); }
+// PostgreSQL 14 refuses a number of seconds that does not fit in 32 bits.
+SqlValue to_sql(Duration duration) {
+  return fmt::format("{} hours {:.6f} seconds", duration / 1h, to_seconds(duration % 1h));
+}
 SqlValue to_sql(RunStatus status) { return to_string(status); }
 SqlValue to_sql(RunOrigin origin) { return to_string(origin); }
 

@@ -1,5 +1,7 @@
 """Every type of each source, at its extremes."""
 
+from harness.postgres import postgres_version
+
 LONG = "é" * 40_000
 
 # The type; then pairs of what is stored, and how the lake's value reads as text. One text stands for both.
@@ -19,7 +21,7 @@ POSTGRES = {
     "numeric(38,10)": ["-9999999999999999999999999999.9999999999"],
     "numeric(4,2)": ["-0.01", "99.99"],
     "numeric(50,2)": ["123456789012345678901234567890123456789012345678.90"],
-    "numeric(3,-2)": ["99900"],
+    **({"numeric(3,-2)": ["99900"]} if postgres_version() >= 15 else {}),
     "text": ["", " a'\\\"\n😀 ", LONG],
     "char(4)": [("a", "a   ")],
     "bytea": [("\\x00ff41", "\\x00\\xFFA"), ""],

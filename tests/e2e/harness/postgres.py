@@ -5,6 +5,7 @@ import hashlib
 import hmac
 import itertools
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -53,6 +54,13 @@ def postgres_programs(language="en"):
     installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     assert installed, "PostgreSQL is not installed; ./dev test installs it"
     return installed[-1].parent
+
+
+def postgres_version():
+    """The major version, for a test of something that older versions lack."""
+    return int(
+        re.search(r"\d+", subprocess.check_output([postgres_programs() / "postgres", "-V"], text=True))[0]
+    )
 
 
 class Postgres:

@@ -3,6 +3,7 @@
 import pytest
 
 from harness.cdc import LOG, REPLICA, assert_equal
+from harness.postgres import postgres_version
 
 PLAIN = [
     "create type mood as enum ('glad', 'sad'); create domain moods as mood[]",
@@ -21,6 +22,7 @@ NEW_PARTITION = "create table d partition of t for values from (30) to (40)"
 LEAVE, JOIN = "alter publication {name} drop table t", "alter publication {name} add table t"
 UPDATE = "update t set n = 9 where id = 1"
 
+ROW_FILTER = "alter publication {name} set table t where (id > 1)"
 UNREPORTED = {
     "alter using": (PLAIN, "alter table t alter n type int using n * 100"),
     "enum label": (PLAIN, "alter type mood rename value 'glad' to 'happy'"),
@@ -32,7 +34,7 @@ UNREPORTED = {
     ),
     "left and joined": (PLAIN, LEAVE, UPDATE, JOIN),
     "left": (PLAIN, LEAVE, UPDATE),
-    "filtered": (PLAIN, "alter publication {name} set table t where (id > 1)", UPDATE),
+    **({"filtered": (PLAIN, ROW_FILTER, UPDATE)} if postgres_version() >= 15 else {}),
     "only inserts": (PLAIN, "alter publication {name} set (publish = 'insert')", UPDATE),
     "publication dropped": (PLAIN, "drop publication {name}", UPDATE),
     "replaced": (PLAIN, "alter table t rename to old", "create table t (like old including all)"),

@@ -9,7 +9,7 @@ import pytest
 
 from harness.cdc import LOG, REPLICA, SLOT, assert_equal
 from harness.lake import Shop
-from harness.postgres import PASSWORD, Postgres, url
+from harness.postgres import PASSWORD, Postgres, postgres_version, url
 from harness.site import minutes, parse
 from harness.waiting import until
 
@@ -107,7 +107,8 @@ def test_each_statement_that_an_error_suggests_fixes_that_error(own_server):
     shop.sql("create table u (id int primary key, twice int generated always as (id * 2) stored)")
     shop.lands(REPLICA, other := REPLICA | {"name": "u"})
     assert follow_advice(shop) == "grant select on public.u to etl"
-    assert "twice is generated, and PostgreSQL sends no changes of it; exclude it" in shop.fails(78)
+    if postgres_version() < 18:
+        assert "twice is generated, and PostgreSQL sends no changes of it; exclude it" in shop.fails(78)
     shop.lands(REPLICA, other | {"columns": {"twice": {"exclude": True}}})
     assert follow_advice(shop).endswith("set table public.t, public.u")
     shop.run()

@@ -10,7 +10,7 @@ import pytest
 from harness.certificates import self_signed
 from harness.lake import Shop, incremental, on
 from harness.mariadb import MariaDB
-from harness.postgres import PASSWORD, UNPRIVILEGED, unprivileged_folder
+from harness.postgres import PASSWORD, UNPRIVILEGED, postgres_version, unprivileged_folder
 from harness.site import minutes
 from harness.waiting import until
 
@@ -23,9 +23,12 @@ def test_a_table_with_row_level_security_fails_unless_the_entity_wants_the_part_
     role = f"etl_{shop.database}"
     shop.sql(
         "create table t as select n as id from generate_series(1, 4) as n",
-        "create view v with (security_invoker) as select * from t",
+        "create view v as select * from t",
         f"create role {role} login password '{PASSWORD}'",
         f"grant select on t, v to {role}",
+        "alter view v set (security_invoker)"
+        if postgres_version() >= 15
+        else f"alter view v owner to {role}",
     )
     shop.site.environment["SHOP"] = shop.site.environment["SHOP"].replace("//freshet:", f"//{role}:")
     entity = {"name": "t", "write": "merge", "primary_key": "id"} | relation
