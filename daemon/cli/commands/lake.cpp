@@ -176,7 +176,8 @@ class LakeCommand final : public Command {
     std::optional<ControlSession> session;
     if (host.config.empty() && !fs::is_directory("config")) session.emplace(address);
     const ConfigFiles files = read_config_from_flag_or_default(host, session ? &*session : nullptr);
-    const ConfigFile& file = find_load_file(files, LoadName{arguments_[0]});
+    const LoadName load{arguments_[0]};
+    const ConfigFile& file = find_load_file(files, load);
     DiagnosticCollector report{file.name};
     const auto connection = read_connection_of_load_file(file, report);
     if (!connection) throw_invalid_load_file(files, report);

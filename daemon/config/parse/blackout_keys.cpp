@@ -71,11 +71,13 @@ void read_times(Mapping& keys, Blackout& blackout) {
   }
   if (days)
     days->error_at_key("a blackout with dates happens once, so it has no days", "remove days, or the dates");
-  const auto start = from ? read_date_and_time(*from, blackout.zone) : std::nullopt;
-  const auto end = to ? read_date_and_time(*to, blackout.zone) : std::nullopt;
-  if (start && end && *end <= *start)
-    to.value().error("the blackout must end after it begins", "check the dates");
-  blackout.when = TimeRange{start.value_or(Instant{}), end.value_or(Instant{})};
+  // A time that is missing or invalid has been reported already.
+  const auto read_or = [&blackout](const std::optional<Value>& value, Instant otherwise) {
+    return value ? read_date_and_time(*value, blackout.zone).value_or(otherwise) : otherwise;
+  };
+  const TimeRange range{read_or(from, Instant::min()), read_or(to, Instant::max())};
+  if (range.to <= range.from) to.value().error("the blackout must end after it begins", "check the dates");
+  blackout.when = range;
 }
 
 // Returns the scope in words.
