@@ -108,10 +108,7 @@ struct Database::Connection {
         socket{duplicate_descriptor(session.sock())} {
 #if PQXX_VERSION_MAJOR < 7
     // Version 6 would reconnect by itself, with a socket that the watchdog does not know.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
     session.inhibit_reactivation(true);
-#pragma GCC diagnostic pop
 #endif
   }
   Connection(const Connection&) = delete;

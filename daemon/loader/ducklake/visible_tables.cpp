@@ -1,5 +1,6 @@
 #include "loader/ducklake/visible_tables.h"
 
+#include "lake/writer_role.h"
 #include "text/strings.h"
 
 namespace freshet::loader {
@@ -26,6 +27,6 @@ bool VisibleTables::store(Database& database) const {
   return true;
 }
 
-std::string VisibleTables::application_name() const { return "freshet run " + to_string(run_); }
+std::string VisibleTables::application_name() const { return application_name_of_run(run_); }
 
 }  // namespace freshet::loader
